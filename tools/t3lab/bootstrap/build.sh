@@ -1,0 +1,90 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# build.sh KERNEL [TARGET...]: brings /src/build up to date. Runs in the lab root.
+set -euo pipefail
+# shellcheck source=tools/t3lab/bootstrap/common.sh
+. tools/t3lab/bootstrap/common.sh
+# shellcheck source=tools/t3lab/bootstrap/kernel.sh
+. tools/t3lab/bootstrap/kernel.sh
+
+kernel=$1
+shift
+jobs=$(nproc)
+rdma_core=/cache/rdma-core
+
+# kbuild OUTPUT BASE PATH...: builds the module whose sources are BASE/PATH.
+kbuild() {
+	local output=$1 base=$2 path paths=() inputs
+	shift 2
+	[[ -f $base/Kbuild ]] || return 0
+	for path; do
+		[[ ! -e $base/$path ]] || paths+=("$base/$path")
+	done
+	prepare_kernel "$kernel"
+	inputs=$(find "${paths[@]}" "/cache/kernels/$kernel/release" -type f -printf '%p %s %T@\n' | digest)
+	is_current "$output/.inputs" "$inputs" && return
+
+	say "building $output"
+	rm -f "$output/.inputs"
+	mkdir -p "$output"
+	cp -rs --update=none "${paths[@]}" "$output"
+	find "$output" -xtype l -lname '/src/*' -delete
+	make -s -j"$jobs" -C "/cache/kernels/$kernel/headers" M="/src/$output" \
+		CONFIG_DEBUG_INFO_BTF_MODULES= modules >&2
+	echo "$inputs" >"$output/.inputs"
+}
+
+build_module() {
+	kbuild "build/module/$kernel" /src Kbuild include core hal cxgb3 scripts
+}
+
+build_kverbs() {
+	kbuild "build/kverbs/$kernel" /src/tools/t3verbs/kernel .
+}
+
+configure_rdma_core() {
+	rm -rf "$rdma_core"
+	mkdir -p "$rdma_core"
+	tar -xf "$1" -C "$rdma_core" --strip-components=1 &&
+		cmake -GNinja -S "$rdma_core" -B "$rdma_core/build" -DNO_MAN_PAGES=1 -DNO_PYVERBS=1 &&
+		ninja -C "$rdma_core/build" kern-abi
+}
+
+prepare_rdma_core() {
+	local tarball=(/usr/src/rdma-core/*.orig.tar.*z)
+	(
+		flock 9
+		is_current "$rdma_core/.tarball" "${tarball[0]}" && exit
+		quietly /cache/rdma-core.log "configuring rdma-core for its provider headers" \
+			configure_rdma_core "${tarball[0]}"
+		echo "${tarball[0]}" >"$rdma_core/.tarball"
+	) 9>/cache/rdma-core.lock
+}
+
+build_provider() {
+	prepare_rdma_core
+	[[ -f tools/libcxgb3/Makefile ]] || return 0
+	mkdir -p build/provider
+	make -s -j"$jobs" -C tools/libcxgb3 O=/src/build/provider RDMA_CORE="$rdma_core" >&2
+}
+
+# Ninja's "no work to do" would be noise before every run.
+build_cmake() {
+	[[ -f build/build.ninja ]] || quietly build/cmake.log "configuring build/" cmake -GNinja -S . -B build
+	ninja -C build -j"$jobs" "$@" | sed -u '/^ninja: \(Entering directory\|no work to do\)/d' >&2
+}
+
+mkdir -p build
+exec 8>build/.lock
+flock 8
+
+(($#)) || set -- all module kverbs provider
+cmake_targets=()
+for target; do
+	case $target in
+	kernel) prepare_kernel "$kernel" ;;
+	module | kverbs | provider) "build_$target" ;;
+	*) cmake_targets+=("$target") ;;
+	esac
+done
+((${#cmake_targets[@]} == 0)) || build_cmake "${cmake_targets[@]}"
