@@ -17,8 +17,13 @@ struct seq_file;
 int c3iw_cm_module_init(void);
 void c3iw_cm_module_exit(void);
 
-/* Inside cxgb3's "add", perhaps under RTNL. @ibdev is not registered yet. */
+/* Inside cxgb3's "add", perhaps under RTNL, before @ibdev is registered. May give an ERR_PTR. */
 struct c3iw_cm *c3iw_cm_create(struct ib_device *ibdev, struct t3_adapter *adapter);
+/*
+ * Before ib_unregister_device(), which would wait for connects in progress:
+ * fails them, and all later ones. Does not wait for the card.
+ */
+void c3iw_cm_refuse(struct c3iw_cm *cm);
 /* After ib_unregister_device(): waits, bounded, for connections to end. */
 void c3iw_cm_drain(struct c3iw_cm *cm);
 /*
