@@ -31,6 +31,9 @@ endif()
 
 enable_testing()
 
+# What `t3lab run` needs from CMake.
+add_custom_target(programs)
+
 foreach(part core/tests tools/t3emu tools/t3verbs tools/t3lab tools/bench)
   file(GLOB present CONFIGURE_DEPENDS ${part}/CMakeLists.tx[t])
   if(present)
@@ -40,18 +43,20 @@ endforeach()
 
 # Test programs (*_test, *_tests) go to tests/, which keeps them off the guests' PATH. They compile
 # twice as fast unoptimised, and what they test is in optimised libraries.
-function(t3_place_tests directory)
+function(t3_sort_executables directory)
   get_directory_property(targets DIRECTORY ${directory} BUILDSYSTEM_TARGETS)
   foreach(target IN LISTS targets)
     get_target_property(type ${target} TYPE)
     if(type STREQUAL "EXECUTABLE" AND target MATCHES "[-_]tests?$")
       set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tests)
       target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
+    elseif(type STREQUAL "EXECUTABLE" AND directory MATCHES "/tools/t3(emu|verbs)")
+      add_dependencies(programs ${target})
     endif()
   endforeach()
   get_directory_property(children DIRECTORY ${directory} SUBDIRECTORIES)
   foreach(child IN LISTS children)
-    t3_place_tests(${child})
+    t3_sort_executables(${child})
   endforeach()
 endfunction()
-t3_place_tests(${CMAKE_SOURCE_DIR})
+t3_sort_executables(${CMAKE_SOURCE_DIR})

@@ -6,6 +6,8 @@ set -euo pipefail
 . tools/t3lab/bootstrap/common.sh
 # shellcheck source=tools/t3lab/bootstrap/kernel.sh
 . tools/t3lab/bootstrap/kernel.sh
+# shellcheck source=tools/t3lab/bootstrap/guest.sh
+. tools/t3lab/bootstrap/guest.sh
 
 kernel=$1
 shift
@@ -68,22 +70,30 @@ build_provider() {
 	make -s -j"$jobs" -C tools/libcxgb3 O=/src/build/provider RDMA_CORE="$rdma_core" >&2
 }
 
+build_guest() {
+	prepare_kernel "$kernel"
+	build_module
+	build_kverbs
+	build_provider
+	prepare_guest "$kernel"
+}
+
 # Ninja's "no work to do" would be noise before every run.
 build_cmake() {
 	[[ -f build/build.ninja ]] || quietly build/cmake.log "configuring build/" cmake -GNinja -S . -B build
-	ninja -C build -j"$jobs" "$@" | sed -u '/^ninja: \(Entering directory\|no work to do\)/d' >&2
+	ninja -C build -j"$jobs" "$@" | sed -uE '/^ninja: (Entering|no work)|Re-checking globbed/d' >&2
 }
 
 mkdir -p build
 exec 8>build/.lock
 flock 8
 
-(($#)) || set -- all module kverbs provider
+(($#)) || set -- all guest
 cmake_targets=()
 for target; do
 	case $target in
 	kernel) prepare_kernel "$kernel" ;;
-	module | kverbs | provider) "build_$target" ;;
+	module | kverbs | provider | guest) "build_$target" ;;
 	*) cmake_targets+=("$target") ;;
 	esac
 done

@@ -1,0 +1,43 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+# The lab spends its time waiting, so it is built for a short compilation.
+add_compile_options(-O0)
+
+add_library(t3lab STATIC
+  lab/card.cpp lab/channel.cpp lab/config.cpp lab/directories.cpp lab/host.cpp lab/job.cpp
+  lab/kernel_log.cpp lab/lab.cpp lab/monitor.cpp lab/process.cpp lab/qemu.cpp lab/text.cpp)
+target_include_directories(t3lab PUBLIC .)
+target_link_libraries(t3lab PRIVATE nlohmann_json::nlohmann_json)
+
+# Static, since every boot would otherwise fetch libstdc++ over 9p.
+function(t3_link_statically target)
+  if(NOT T3_SANITIZE)
+    target_link_options(${target} PRIVATE -static)
+  endif()
+endfunction()
+
+add_executable(t3lab-agent guest/agent.cpp)
+target_link_libraries(t3lab-agent PRIVATE t3lab)
+t3_link_statically(t3lab-agent)
+
+add_executable(t3lab-runner cli/main.cpp cli/options.cpp cli/run.cpp cli/shell.cpp)
+target_link_libraries(t3lab-runner PRIVATE t3lab CLI11::CLI11)
+
+set_target_properties(t3lab-agent t3lab-runner PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/guest)
+
+add_dependencies(programs t3lab-agent t3lab-runner)
+
+# One program for every test that needs guests. CTest does not run it, because a process for each
+# test would mean a boot for each test.
+function(t3_add_system_tests)
+  file(GLOB sources CONFIGURE_DEPENDS tests/system/*_test.cpp)
+  add_executable(system_test tests/system/fixture.cpp ${sources})
+  target_link_libraries(system_test PRIVATE t3lab GTest::gmock)
+  add_dependencies(system_test programs)
+endfunction()
+t3_add_system_tests()
