@@ -140,10 +140,6 @@ struct tp_mib_stats {
 };
 
 /* The L2 table: the next hops of offloaded connections. */
-enum {
-	L2T_STATE_VALID = 0,
-};
-
 struct l2t_entry {
 	u16 state;
 	u16 idx;
