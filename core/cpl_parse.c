@@ -51,7 +51,6 @@ bool t3_cpl_decode(struct t3_cpl_event *event, u8 opcode, const void *bytes, siz
 	switch (opcode) {
 	case CPL_ACT_OPEN_RPL:
 	case CPL_PASS_OPEN_RPL:
-		event->tuple = in.open_reply.tuple;
 		event->status = in.open_reply.status;
 		return length >= sizeof(in.open_reply);
 	case CPL_ACT_ESTABLISH:

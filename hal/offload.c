@@ -136,8 +136,9 @@ static int connect_answered(struct t3_tcp *tcp, struct sk_buff *skb)
 		return discard(offload, event->opcode, "its TID is invalid or in use");
 
 	/* A connect cannot be cancelled, so one may be left from before this module was loaded. */
-	if (memcmp(&event->tuple, &tcp->path.tuple, sizeof(event->tuple)))
-		return has_tid ? release_unwanted(offload, skb) : CPL_RET_BUF_DONE;
+	if (event->opcode == CPL_ACT_ESTABLISH &&
+	    memcmp(&event->tuple, &tcp->path.tuple, sizeof(event->tuple)))
+		return release_unwanted(offload, skb);
 
 	if (has_tid)
 		bind_tid(tcp, event->id);
