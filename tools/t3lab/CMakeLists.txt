@@ -2,6 +2,7 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
 include(GoogleTest)
 
 # The lab spends its time waiting, so it is built for a short compilation.
@@ -9,17 +10,18 @@ add_compile_options(-O0)
 
 add_library(t3lab STATIC
   lab/card.cpp lab/channel.cpp lab/config.cpp lab/directories.cpp lab/host.cpp lab/job.cpp
-  lab/kernel_log.cpp lab/lab.cpp lab/monitor.cpp lab/process.cpp lab/qemu.cpp lab/text.cpp)
+  lab/kernel_log.cpp lab/lab.cpp lab/monitor.cpp lab/perftest.cpp
+  lab/process.cpp lab/qemu.cpp lab/text.cpp)
 target_include_directories(t3lab PUBLIC .)
 target_link_libraries(t3lab PRIVATE nlohmann_json::nlohmann_json)
 
-# Static, since every boot would otherwise fetch libstdc++ over 9p.
 function(t3_link_statically target)
   if(NOT T3_SANITIZE)
     target_link_options(${target} PRIVATE -static)
   endif()
 endfunction()
 
+# Static, since every boot would otherwise fetch libstdc++ over 9p.
 add_executable(t3lab-agent guest/agent.cpp)
 target_link_libraries(t3lab-agent PRIVATE t3lab)
 t3_link_statically(t3lab-agent)
@@ -27,10 +29,22 @@ t3_link_statically(t3lab-agent)
 add_executable(t3lab-runner cli/main.cpp cli/options.cpp cli/run.cpp cli/shell.cpp)
 target_link_libraries(t3lab-runner PRIVATE t3lab CLI11::CLI11)
 
-set_target_properties(t3lab-agent t3lab-runner PROPERTIES
+add_executable(t3lab-demo cli/demo.cpp)
+target_link_libraries(t3lab-demo PRIVATE t3lab)
+
+set_target_properties(t3lab-agent t3lab-runner t3lab-demo PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/guest)
 
 add_dependencies(programs t3lab-agent t3lab-runner)
+
+add_executable(t3lab_unit_test tests/unit_test.cpp)
+target_link_libraries(t3lab_unit_test PRIVATE t3lab GTest::gmock_main rapidcheck)
+gtest_discover_tests(t3lab_unit_test PROPERTIES ENVIRONMENT RC_PARAMS=seed=1)
+
+# Runs outside the lab root, where the libraries are older.
+add_executable(t3lab_cli_test tests/cli_test.cpp)
+target_link_libraries(t3lab_cli_test PRIVATE t3lab GTest::gmock_main)
+t3_link_statically(t3lab_cli_test)
 
 # One program for every test that needs guests. CTest does not run it, because a process for each
 # test would mean a boot for each test.

@@ -6,6 +6,8 @@ set -euo pipefail
 . tools/t3lab/bootstrap/common.sh
 # shellcheck source=tools/t3lab/bootstrap/kernel.sh
 . tools/t3lab/bootstrap/kernel.sh
+# shellcheck source=tools/t3lab/bootstrap/kbuild.sh
+. tools/t3lab/bootstrap/kbuild.sh
 # shellcheck source=tools/t3lab/bootstrap/guest.sh
 . tools/t3lab/bootstrap/guest.sh
 
@@ -14,34 +16,28 @@ shift
 jobs=$(nproc)
 rdma_core=/cache/rdma-core
 
-# kbuild OUTPUT BASE PATH...: builds the module whose sources are BASE/PATH.
+# kbuild NAME DIRECTORY: builds the module whose Kbuild is there, in build/NAME/KERNEL.
 kbuild() {
-	local output=$1 base=$2 path paths=() inputs
-	shift 2
-	[[ -f $base/Kbuild ]] || return 0
-	for path; do
-		[[ ! -e $base/$path ]] || paths+=("$base/$path")
-	done
+	local output=build/$1/$kernel inputs
+	[[ -f $2/Kbuild ]] || return 0
 	prepare_kernel "$kernel"
-	inputs=$(find "${paths[@]}" "/cache/kernels/$kernel/release" -type f -printf '%p %s %T@\n' | digest)
+	inputs=$(module_sources "$2" | xargs stat -c '%n %s %y' "/cache/kernels/$kernel/release" | digest)
 	is_current "$output/.inputs" "$inputs" && return
 
 	say "building $output"
 	rm -f "$output/.inputs"
-	mkdir -p "$output"
-	cp -rs --update=none "${paths[@]}" "$output"
-	find "$output" -xtype l -lname '/src/*' -delete
-	make -s -j"$jobs" -C "/cache/kernels/$kernel/headers" M="/src/$output" \
+	link_sources "$output" "$2"
+	make -s -j"$jobs" -C "/cache/kernels/$kernel/headers" M="/src/$output" KCFLAGS=-Werror \
 		CONFIG_DEBUG_INFO_BTF_MODULES= modules >&2
 	echo "$inputs" >"$output/.inputs"
 }
 
 build_module() {
-	kbuild "build/module/$kernel" /src Kbuild include core hal cxgb3 scripts
+	kbuild module /src
 }
 
 build_kverbs() {
-	kbuild "build/kverbs/$kernel" /src/tools/t3verbs/kernel .
+	kbuild kverbs /src/tools/t3verbs/kernel
 }
 
 configure_rdma_core() {

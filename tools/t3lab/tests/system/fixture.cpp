@@ -12,6 +12,9 @@ constexpr size_t kLabsKept = 3;
 // Most recently used first.
 std::list<std::shared_ptr<Lab>> idle_labs;
 
+// The running test's lines for the table.
+std::string trial;
+
 void expect_no_fault(Lab& lab) {
   if (const auto fault = lab.fault()) {
     ADD_FAILURE() << *fault << "\nlogs are in " << outside_path(lab.log_directory());
@@ -37,6 +40,21 @@ class IdleLabs : public testing::Environment {
     for (const auto& lab : idle_labs) retire(*lab);
     idle_labs.clear();
   }
+};
+
+// Ends the run with a table of what report_trial() was told.
+class TrialTable : public testing::EmptyTestEventListener {
+  void OnTestEnd(const testing::TestInfo& test) override {
+    if (trial.empty()) return;
+    rows_ += std::string(test.result()->Passed() ? "passed  " : "FAILED  ") +
+             test.test_suite_name() + "." + test.name() + "\n" + std::exchange(trial, {});
+  }
+
+  void OnTestProgramEnd(const testing::UnitTest& /*tests*/) override {
+    if (!rows_.empty()) std::printf("\nWhat was tried, and what was lost:\n%s", rows_.c_str());
+  }
+
+  std::string rows_;
 };
 
 }  // namespace
@@ -96,6 +114,12 @@ Exchange serve_and_connect(Host& server, const std::string& server_command, Host
   return exchange;
 }
 
+void report_trial(const std::string& tried, const std::string& lost) {
+  constexpr size_t kWidth = 70;
+  trial += "        " + tried + std::string(kWidth - std::min(kWidth, tried.size()), ' ') +
+           "  lost: " + lost + "\n";
+}
+
 int fresh_port() {
   static int last = 21000;
   return ++last;
@@ -113,5 +137,10 @@ int main(int argc, char** argv) {
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
   testing::InitGoogleTest(&argc, argv);
   testing::AddGlobalTestEnvironment(new t3lab::IdleLabs);
-  return RUN_ALL_TESTS();
+  testing::UnitTest::GetInstance()->listeners().Append(new t3lab::TrialTable);
+  const int status = RUN_ALL_TESTS();
+  if (status != 0 || GTEST_FLAG_GET(list_tests)) return status;
+  if (testing::UnitTest::GetInstance()->test_to_run_count() != 0) return 0;
+  std::printf("No test matches the filter.\n");
+  return 1;
 }

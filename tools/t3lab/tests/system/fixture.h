@@ -46,6 +46,9 @@ Exchange serve_and_connect(Host& server, const std::string& server_command, Host
                            const std::string& client_command, int port,
                            Seconds timeout = kDefaultTimeout);
 
+// Adds a row to the table that ends the run, such as ("20 unloads under load", "0 requests").
+void report_trial(const std::string& tried, const std::string& lost);
+
 // A port that no earlier test has used.
 int fresh_port();
 

@@ -1,0 +1,73 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# Plain `make` builds the module for KDIR. Kbuild has the module's rules; ./t3lab has the lab's.
+
+KDIR ?= /lib/modules/$(shell uname -r)/build
+KERNEL ?= 6.12
+KERNELS ?= 6.1 6.12 latest
+FILTER ?= *
+
+LAB = T3_KERNEL=$(KERNEL) ./t3lab
+CTEST = $(LAB) exec -- ctest --test-dir build --parallel $(shell nproc) --output-on-failure --timeout 600
+SYSTEM_TEST = $(LAB) exec -- build/tests/system_test
+
+.PHONY: module provider clean help lab demo test test-unit test-cli test-system test-kernels \
+	stress lint format
+# Guests are slow enough with the processors to themselves.
+.NOTPARALLEL:
+
+module: ## build iw_cxgb3.ko for the kernel in KDIR
+	@test -f $(KDIR)/Makefile || \
+		{ echo "No kernel headers in $(KDIR): install them, or set KDIR." >&2; exit 1; }
+	$(MAKE) -C $(KDIR) M=$(CURDIR) modules
+
+provider: ## build the provider against the rdma-core tree in RDMA_CORE, or else in the lab
+ifdef RDMA_CORE
+	mkdir -p build/host-provider
+	$(MAKE) -C tools/libcxgb3 O=$(CURDIR)/build/host-provider RDMA_CORE=$(abspath $(RDMA_CORE))
+else
+	$(LAB) build provider
+endif
+
+clean: ## remove what was built in this checkout; the lab's cache stays
+	rm -rf build
+	find . -name .git -prune -o -type f \( -name '*.o' -o -name '*.ko' -o -name '*.mod' \
+		-o -name '*.mod.c' -o -name '.*.cmd' -o -name '.*.d' -o -name Module.symvers \
+		-o -name modules.order \) -exec rm -f {} +
+
+help: ## list the targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 16
+
+lab:
+	$(LAB) build --kernel $(KERNEL)
+
+demo: ## boot two guests; show the device, a verified rping and a perftest table
+	$(LAB) build --kernel $(KERNEL) programs t3lab-demo guest
+	$(LAB) exec -- build/guest/t3lab-demo
+
+test: test-unit test-system test-cli ## run every test but the slow ones
+
+test-unit: lab ## run the tests that need no guest
+	$(CTEST) --exclude-regex Slow --no-tests=error
+
+test-system: lab ## run the tests in guests that match FILTER, on KERNEL
+	$(SYSTEM_TEST) --gtest_filter='$(FILTER)-*Slow*'
+
+test-cli: lab ## test ./t3lab itself
+	build/tests/t3lab_cli_test
+
+KERNEL_TESTS = Rping.*:Perftest.*:Module.*:*Verbs*
+KERNEL_TESTS_latest = :*Nvme*:*Nfs*
+kernel_tests = $(if $(filter-out *,$(FILTER)),$(FILTER),$(KERNEL_TESTS)$(KERNEL_TESTS_$1))
+
+test-kernels: ## build for each of KERNELS; run rping, perftest and t3verbs, or FILTER, on it
+	$(foreach k,$(KERNELS),$(MAKE) test-system KERNEL=$k FILTER='$(call kernel_tests,$k)' &&) true
+
+stress: lab ## run the slow tests, on KERNEL
+	$(CTEST) --tests-regex Slow --no-tests=ignore
+	$(SYSTEM_TEST) --gtest_filter='$(if $(filter-out *,$(FILTER)),$(FILTER),*Slow*)'
+
+lint: ## run every linter, on PATHS or on everything
+	$(LAB) exec -- tools/lint/lint.sh $(PATHS)
+
+format: ## format the C++ in PATHS or everywhere, and C files named in PATHS
+	$(LAB) exec -- tools/lint/format.sh $(PATHS)
