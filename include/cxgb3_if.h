@@ -165,9 +165,11 @@ struct l2t_data {
 	struct l2t_entry l2tab[];
 };
 
+typedef void (*arp_failure_handler_func)(struct t3cdev *tdev, struct sk_buff *skb);
+
 /* At the start of skb->cb. The function owns the skb; without one it is sent. */
 struct l2t_skb_cb {
-	void (*arp_failure_handler)(struct t3cdev *tdev, struct sk_buff *skb);
+	arp_failure_handler_func arp_failure_handler;
 };
 
 /* For cxgb3_client.event_handler. */

@@ -49,7 +49,7 @@ static int choose_interface(struct c3iw_conn *conn, const struct t3_cpl_event *s
 		port = c3iw_route_port(conn->cm, netdev);
 	}
 	if (port < 0) {
-		c3iw_conn_log(conn, "the local address is on no port of the card, nor a VLAN on one");
+		c3iw_conn_log(conn, "the local address is not on a port of the card or its VLANs");
 		port = -EADDRNOTAVAIL;
 	} else if (syn && !came_through(syn, netdev, adapter->port[port])) {
 		c3iw_conn_log(conn, "the SYN did not come through %s", netdev->name);
@@ -99,7 +99,7 @@ int c3iw_route_find(struct c3iw_conn *conn, const struct t3_cpl_event *syn)
 	conn->route = &route->dst;
 	if (conn->route->dev->ifindex != conn->ifindex || route->rt_type != RTN_UNICAST ||
 	    route->rt_gw_family == AF_INET6) {
-		c3iw_conn_log(conn, "the route has no IPv4 next hop on the local address's interface");
+		c3iw_conn_log(conn, "the route has no IPv4 next hop on the local interface");
 		return -ENETUNREACH;
 	}
 
