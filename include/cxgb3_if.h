@@ -118,25 +118,26 @@ struct ch_embedded_info {
 	u32 tp_vers;
 };
 
+/* cxgb3 writes these names in camel case. */
 struct tp_mib_stats {
-	u32 ipInReceive_hi, ipInReceive_lo;
-	u32 ipInHdrErrors_hi, ipInHdrErrors_lo;
-	u32 ipInAddrErrors_hi, ipInAddrErrors_lo;
-	u32 ipInUnknownProtos_hi, ipInUnknownProtos_lo;
-	u32 ipInDiscards_hi, ipInDiscards_lo;
-	u32 ipInDelivers_hi, ipInDelivers_lo;
-	u32 ipOutRequests_hi, ipOutRequests_lo;
-	u32 ipOutDiscards_hi, ipOutDiscards_lo;
-	u32 ipOutNoRoutes_hi, ipOutNoRoutes_lo;
-	u32 ipReasmTimeout, ipReasmReqds, ipReasmOKs, ipReasmFails;
+	u32 ip_in_receive_hi, ip_in_receive_lo;
+	u32 ip_in_hdr_errors_hi, ip_in_hdr_errors_lo;
+	u32 ip_in_addr_errors_hi, ip_in_addr_errors_lo;
+	u32 ip_in_unknown_protos_hi, ip_in_unknown_protos_lo;
+	u32 ip_in_discards_hi, ip_in_discards_lo;
+	u32 ip_in_delivers_hi, ip_in_delivers_lo;
+	u32 ip_out_requests_hi, ip_out_requests_lo;
+	u32 ip_out_discards_hi, ip_out_discards_lo;
+	u32 ip_out_no_routes_hi, ip_out_no_routes_lo;
+	u32 ip_reasm_timeout, ip_reasm_reqds, ip_reasm_oks, ip_reasm_fails;
 	u32 reserved[8];
-	u32 tcpActiveOpens, tcpPassiveOpens, tcpAttemptFails;
-	u32 tcpEstabResets, tcpOutRsts, tcpCurrEstab;
-	u32 tcpInSegs_hi, tcpInSegs_lo;
-	u32 tcpOutSegs_hi, tcpOutSegs_lo;
-	u32 tcpRetransSeg_hi, tcpRetransSeg_lo;
-	u32 tcpInErrs_hi, tcpInErrs_lo;
-	u32 tcpRtoMin, tcpRtoMax;
+	u32 tcp_active_opens, tcp_passive_opens, tcp_attempt_fails;
+	u32 tcp_estab_resets, tcp_out_rsts, tcp_curr_estab;
+	u32 tcp_in_segs_hi, tcp_in_segs_lo;
+	u32 tcp_out_segs_hi, tcp_out_segs_lo;
+	u32 tcp_retrans_seg_hi, tcp_retrans_seg_lo;
+	u32 tcp_in_errs_hi, tcp_in_errs_lo;
+	u32 tcp_rto_min, tcp_rto_max;
 };
 
 /* The L2 table: the next hops of offloaded connections. */

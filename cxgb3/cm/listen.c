@@ -6,10 +6,12 @@
 #include "cxgb3/cm/private.h"
 
 /*
- * The card has no backlog. iw_cm applies the consumer's to whole MPA requests;
- * this bounds the connections before that, whatever small number was asked for.
+ * The card has no backlog, so we count the connections that have not sent their
+ * request yet. Programs ask for as few as 1, and a dropped SYN costs its sender
+ * seconds, so there is room for a burst on top.
  */
-#define MAX_HALF_OPEN	1024
+#define MAX_BACKLOG	4096
+#define BURST		64
 
 static struct c3iw_listener *listener_of(struct t3_server *server)
 {
@@ -30,12 +32,12 @@ struct t3_tcp *c3iw_listener_admit(struct t3_server *server)
 	if (!refcount_inc_not_zero(&listener->refs))
 		return NULL;
 
-	if (atomic_inc_return(&listener->num_half_open) <= MAX_HALF_OPEN)
+	if (atomic_inc_return(&listener->num_half_open) <= listener->max_half_open)
 		conn = c3iw_conn_alloc(listener->cm, 0, GFP_ATOMIC | __GFP_NOWARN);
 	else
 		ibdev_notice_ratelimited(listener->cm->ibdev,
-					 "port %u: SYN dropped: %u connections are half open\n",
-					 ntohs(listener->number), MAX_HALF_OPEN);
+					 "port %u: SYN dropped: %d connections are half open\n",
+					 ntohs(listener->number), listener->max_half_open);
 	if (!conn) {
 		atomic_dec(&listener->num_half_open);
 		listener_put(listener);
@@ -205,6 +207,7 @@ int c3iw_create_listen(struct iw_cm_id *id, int backlog)
 		goto put_port;
 	}
 	listener->port = port;
+	listener->max_half_open = clamp(backlog, 0, MAX_BACKLOG) + BURST;
 	err = open_on_card(listener, id, ip);
 	if (err)
 		goto put_listener;

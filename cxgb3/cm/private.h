@@ -56,6 +56,7 @@ struct c3iw_listener {
 	/* Connections not yet reported. They are counted before they are listed. */
 	struct list_head half_open;
 	atomic_t num_half_open;
+	int max_half_open;
 
 	struct completion opened, closed;
 	int open_error;
