@@ -54,6 +54,10 @@ void c3iw_conn_terminate(struct c3iw_conn *conn, const struct t3_cqe *cause);
 /* The card has sent our Terminate, or has @received the peer's. */
 void c3iw_conn_terminated(struct c3iw_conn *conn, bool received);
 
+/* For logs: "192.0.2.1:7174 from 192.0.2.2:40000". Any context. */
+#define C3IW_CONN_NAME_SIZE	52
+void c3iw_conn_name(const struct c3iw_conn *conn, char name[C3IW_CONN_NAME_SIZE]);
+
 /* What the rest offers in return. None of these sleeps. */
 struct c3iw_cm *c3iw_cm_of(struct ib_device *ibdev);
 

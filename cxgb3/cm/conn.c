@@ -32,19 +32,26 @@ const char *c3iw_conn_state_name(enum c3iw_conn_state state)
 	return states[state].name;
 }
 
-void c3iw_conn_log(const struct c3iw_conn *conn, const char *format, ...)
+void c3iw_conn_name(const struct c3iw_conn *conn, char name[C3IW_CONN_NAME_SIZE])
 {
 	const struct cpl_tuple *tuple = &conn->tcp.path.tuple;
+
+	snprintf(name, C3IW_CONN_NAME_SIZE, "%pI4:%u %s %pI4:%u", &tuple->local_ip,
+		 ntohs(tuple->local_port), conn->initiator ? "to" : "from", &tuple->peer_ip,
+		 ntohs(tuple->peer_port));
+}
+
+void c3iw_conn_log(const struct c3iw_conn *conn, const char *format, ...)
+{
+	char name[C3IW_CONN_NAME_SIZE];
 	struct va_format message;
 	va_list arguments;
 
+	c3iw_conn_name(conn, name);
 	va_start(arguments, format);
 	message.fmt = format;
 	message.va = &arguments;
-	ibdev_notice_ratelimited(conn->cm->ibdev, "connection %pI4:%u %s %pI4:%u: %pV\n",
-				 &tuple->local_ip, ntohs(tuple->local_port),
-				 conn->initiator ? "to" : "from", &tuple->peer_ip,
-				 ntohs(tuple->peer_port), &message);
+	ibdev_notice_ratelimited(conn->cm->ibdev, "connection %s: %pV\n", name, &message);
 	va_end(arguments);
 }
 
