@@ -21,7 +21,7 @@ clang_tidy() {
 	)
 	[[ $1 != */tests/* && $1 != *_test.cpp ]] || analyzer=()
 	# The compiler's warnings are gcc's business.
-	clang-tidy --quiet -p build --extra-arg=-w "${analyzer[@]}" "$1"
+	clang-tidy-22 --quiet -p build --extra-arg=-w "${analyzer[@]}" "$1"
 }
 
 shell_check() {
@@ -53,7 +53,7 @@ linter=$1
 shift
 passed=/cache/lint/$({
 	declare -f "$linter" checkpatch
-	stat -Lc %Y /usr/bin/{clang-tidy,sparse,shellcheck}
+	stat -Lc %Y /usr/bin/{clang-tidy-22,sparse,shellcheck}
 	sha256sum "$@" "$kernel/release"
 } | digest)
 [[ ! -e $passed ]] || exit 0

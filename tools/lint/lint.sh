@@ -9,7 +9,7 @@ set -euo pipefail
 
 # One line for each compiled file: its name, then the project's headers that it includes.
 find_includes() {
-	clang-scan-deps-19 -compilation-database build/compile_commands.json |
+	clang-scan-deps-22 -compilation-database build/compile_commands.json |
 		awk '{ for (i = 1; i <= NF; i++) {
 				if ($i ~ /:$/) printf "\n"
 				else if (sub("^/src/", "", $i)) printf "%s ", $i
