@@ -28,8 +28,10 @@ shell_check() {
 	shellcheck --external-sources "$1"
 }
 
+# Away from the checkout, where it would leave a cache file.
 checkpatch() {
-	"$kernel/source/scripts/checkpatch.pl" --strict --no-tree --quiet --show-types --terse --file "$@"
+	env -C "$(mktemp -d)" "$kernel/source/scripts/checkpatch.pl" --strict --no-tree --quiet \
+		--show-types --terse "${@:2}" --file "/src/$1"
 }
 
 # Userspace has none of the kernel's types and macros that these checks ask for.

@@ -106,6 +106,8 @@ prepare_guest() {
 	) 9>"$dir.lock"
 	mkdir -p "$output"
 	ln -sf "$dir/vmlinux" "$output/kernel"
+	# With KASAN, the PVH entry crashes before it has a console.
+	[[ $1 != debug ]] || ln -sf "$dir/vmlinuz" "$output/kernel"
 	make_initramfs "$dir" "$index" "$output/initramfs" "${ours[@]}"
 	echo "$inputs" >"$output/.inputs"
 }
