@@ -44,6 +44,9 @@
 
 #define READ_ONCE(place) __atomic_load_n(&(place), __ATOMIC_RELAXED)
 #define WRITE_ONCE(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELAXED)
+#define smp_load_acquire(place) __atomic_load_n(place, __ATOMIC_ACQUIRE)
+#define smp_store_release(place, value) __atomic_store_n(place, value, __ATOMIC_RELEASE)
+#define mb() __atomic_thread_fence(__ATOMIC_SEQ_CST)
 
 static inline u32 t3_field_prep(u32 mask, u32 value)
 {

@@ -3,6 +3,7 @@
 #ifndef T3_HAL_ADAPTER_H
 #define T3_HAL_ADAPTER_H
 
+#include <linux/bitfield.h>
 #include <linux/netdevice.h>
 #include <linux/rcupdate.h>
 
@@ -23,6 +24,7 @@ struct t3_adapter {
 	bool dead;
 	/* Died by time-out, so it may still reach memory it was given. */
 	bool hung;
+	unsigned long timed_out;
 	/* Called once, in any context, when @hung is set. */
 	void (*on_hang)(struct t3_adapter *adapter);
 
@@ -30,7 +32,11 @@ struct t3_adapter {
 	struct pci_dev *pdev;
 	struct net_device *port[T3_MAX_PORTS];
 	unsigned int num_ports;
+	char revision;
 	u32 firmware;
+#define T3_FIRMWARE_MAJOR	GENMASK(27, 16)
+#define T3_FIRMWARE_MINOR	GENMASK(15, 8)
+#define T3_FIRMWARE_MICRO	GENMASK(7, 0)
 	struct t3_region tpt, pbl, rqt;
 	void __iomem *kernel_doorbell;
 	phys_addr_t user_doorbells;
