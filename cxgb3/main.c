@@ -50,6 +50,7 @@ static void unregister_device(struct c3iw_dev *dev)
 	dev->registered = false;
 	list_del(&dev->link);
 	debugfs_remove_recursive(dev->debugfs);
+	c3iw_cm_refuse(dev->cm);
 	c3iw_unregister_device(dev);
 }
 
@@ -151,7 +152,10 @@ static void add_adapter(struct t3cdev *tdev)
 		goto free_device;
 	ret = start_device(dev);
 	if (ret) {
-		pci_err(dev->adapter.pdev, "no RDMA: start-up failed: %pe\n", ERR_PTR(ret));
+		/* cxgb3 has not finished starting, and will call again. */
+		if (ret != -EAGAIN)
+			pci_err(dev->adapter.pdev, "no RDMA: start-up failed: %pe\n",
+				ERR_PTR(ret));
 		goto close_adapter;
 	}
 	t3_adapter_publish(&dev->adapter);

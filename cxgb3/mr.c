@@ -144,7 +144,7 @@ static int write_user_mr(struct c3iw_dev *dev, struct c3iw_mr *mr)
 }
 
 struct ib_mr *c3iw_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length, u64 iova, int access,
-			       C3IW_REG_MR_DMAH_PARAM struct ib_udata *udata)
+			       C3IW_REG_MR_PARAMS)
 {
 	struct c3iw_dev *dev = to_c3iw_dev(ibpd->device);
 	struct ib_umem *umem;
@@ -158,7 +158,7 @@ struct ib_mr *c3iw_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length, u64 io
 	if (t3_adapter_dead(&dev->adapter))
 		return ERR_PTR(-ENODEV);
 
-	umem = ib_umem_get(ibpd->device, start, length, access & ~IGNORED_ACCESS);
+	umem = ib_umem_get_va(ibpd->device, start, length, access & ~IGNORED_ACCESS);
 	if (IS_ERR(umem))
 		return ERR_CAST(umem);
 	mr = new_mr(ibpd, 0);

@@ -3,9 +3,7 @@
 
 #include "hal/client.h"
 #include "hal/ctl.h"
-#include "hal/offload.h"
-
-#define CPL_NOTIFICATION	0x80
+#include "include/cpl.h"
 
 static const struct t3_client_ops *client_ops;
 
@@ -68,21 +66,20 @@ static struct cxgb3_client client = {
 	.name = KBUILD_MODNAME,
 	.add = add,
 	.remove = remove,
-	.handlers = t3_offload_handlers,
 	.event_handler = handle_event,
 };
 
 void t3_client_register(const struct t3_client_ops *ops)
 {
 	client_ops = ops;
-	t3_register_cpl_handler(CPL_NOTIFICATION, handle_notification);
+	t3_register_cpl_handler(CPL_ASYNC_NOTIF, handle_notification);
 	cxgb3_register_client(&client);
 }
 
 void t3_client_unregister(void)
 {
 	cxgb3_unregister_client(&client);
-	t3_register_cpl_handler(CPL_NOTIFICATION, NULL);
+	t3_register_cpl_handler(CPL_ASYNC_NOTIF, NULL);
 	/* Handlers run in soft interrupts, and one may still be in our code. */
 	synchronize_rcu();
 }

@@ -5,7 +5,6 @@
 #include "hal/ctl.h"
 #include "hal/ctrl_qp.h"
 
-#define PRIORITY_CONTROL	1
 #define STOP_TIMEOUT		HZ
 
 static bool is_busy(const struct t3_ctrl_qp *ctrl)
@@ -191,7 +190,7 @@ static int send_modify_qp(struct t3_adapter *adapter, const struct t3_modify_qp_
 	if (!skb)
 		return -ENOMEM;
 	skb_put_data(skb, wr, sizeof(*wr));
-	skb->priority = PRIORITY_CONTROL;
+	skb->priority = CPL_PRIORITY_CONTROL;
 	if (!t3_adapter_enter(adapter)) {
 		kfree_skb(skb);
 		return -ENODEV;
