@@ -3,8 +3,6 @@
 #ifndef C3IW_CONTEXT_H
 #define C3IW_CONTEXT_H
 
-#include <rdma/uverbs_ioctl.h>
-
 #include "cxgb3/device.h"
 
 struct c3iw_context {

@@ -14,6 +14,7 @@
 
 #include <linux/pci.h>
 #include <rdma/ib_verbs.h>
+#include <rdma/uverbs_ioctl.h>
 
 #include "core/cq.h"
 #include "cxgb3/compat.h"
