@@ -8,11 +8,11 @@ obj-$(CONFIG_INFINIBAND_CXGB3) += iw_cxgb3.o
 
 iw_cxgb3-y := $(addprefix core/, cpl_build.o cpl_parse.o cq.o cqe.o mem.o mpa.o queue.o \
 		terminate.o wq.o wr.o)
-iw_cxgb3-y += $(addprefix hal/, adapter.o client.o ctrl_qp.o offload.o offload_l2.o \
+iw_cxgb3-y += $(addprefix hal/, adapter.o client.o ctrl_qp.o inspect.o offload.o offload_l2.o \
 		offload_server.o offload_tcp.o ring.o)
 iw_cxgb3-y += $(addprefix cxgb3/, context.o cq.o cq_event.o debugfs.o device.o doorbell.o \
-		event.o held.o main.o mapping.o mr.o params.o pd.o post.o qp.o qp_state.o \
-		qpid.o report.o resource.o)
+		dump.o event.o held.o main.o mapping.o mr.o params.o pd.o post.o qp.o qp_state.o \
+		qpid.o report.o resource.o stats.o)
 iw_cxgb3-y += $(addprefix cxgb3/cm/, accept.o close.o cm.o conn.o connect.o listen.o port.o \
 		report.o route.o stream.o trace.o)
 

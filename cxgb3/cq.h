@@ -42,6 +42,17 @@ static inline struct c3iw_cq_status *c3iw_cq_status(const struct c3iw_cq *cq)
 	return cq->status->memory.cpu;
 }
 
+/* For a process, this is whatever it has written. */
+static inline u32 c3iw_cq_consumed(const struct c3iw_cq *cq)
+{
+	const struct c3iw_cq_control *control;
+
+	if (!cq->control)
+		return cq->engine.count;
+	control = cq->control->memory.cpu;
+	return READ_ONCE(control->consumed);
+}
+
 /* cq.c */
 int c3iw_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr, C3IW_CREATE_CQ_PARAM);
 int c3iw_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata);

@@ -63,16 +63,6 @@ static void raise_event_anywhere(struct c3iw_cq *cq)
 		local_bh_enable();
 }
 
-static u32 consumed(const struct c3iw_cq *cq)
-{
-	const struct c3iw_cq_control *control;
-
-	if (!cq->control)
-		return cq->engine.count;
-	control = cq->control->memory.cpu;
-	return READ_ONCE(control->consumed);
-}
-
 static bool has_arrived(const struct c3iw_cq *cq, u32 count)
 {
 	return t3_cqe_arrived(cq->engine.ring, cq->engine.mask, count);
@@ -95,7 +85,7 @@ static bool arm_card(struct c3iw_cq *cq, enum c3iw_arming level)
 	if (level <= cq->card_armed || cq->dying)
 		return false;
 	/* Read first, so that it cannot be ahead of the index. */
-	count = consumed(cq);
+	count = c3iw_cq_consumed(cq);
 	index = t3_cq_arm(adapter, cq->cqid, level == C3IW_ARMED_SOLICITED);
 	if (index < 0) {
 		if (index != -EAGAIN)

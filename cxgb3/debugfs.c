@@ -39,10 +39,38 @@ static int resources_show(struct seq_file *seq, void *unused)
 }
 DEFINE_SHOW_ATTRIBUTE(resources);
 
+static int stag_show(struct seq_file *seq, void *unused)
+{
+	struct c3iw_dev *dev = seq->private;
+
+	return c3iw_dump_stag(seq, dev, READ_ONCE(dev->selected));
+}
+DEFINE_SHOW_ATTRIBUTE(stag);
+
+static int qp_show(struct seq_file *seq, void *unused)
+{
+	struct c3iw_dev *dev = seq->private;
+
+	return c3iw_dump_qp(seq, dev, READ_ONCE(dev->selected));
+}
+DEFINE_SHOW_ATTRIBUTE(qp);
+
+static int cq_show(struct seq_file *seq, void *unused)
+{
+	struct c3iw_dev *dev = seq->private;
+
+	return c3iw_dump_cq(seq, dev, READ_ONCE(dev->selected));
+}
+DEFINE_SHOW_ATTRIBUTE(cq);
+
 void c3iw_debugfs_add(struct c3iw_dev *dev)
 {
 	dev->debugfs = debugfs_create_dir(pci_name(dev->adapter.pdev), root);
 	debugfs_create_file("resources", 0400, dev->debugfs, dev, &resources_fops);
+	debugfs_create_u32("select", 0600, dev->debugfs, &dev->selected);
+	debugfs_create_file("stag", 0400, dev->debugfs, dev, &stag_fops);
+	debugfs_create_file("qp", 0400, dev->debugfs, dev, &qp_fops);
+	debugfs_create_file("cq", 0400, dev->debugfs, dev, &cq_fops);
 }
 
 void c3iw_debugfs_init(void)

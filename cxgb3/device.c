@@ -182,6 +182,7 @@ static void describe(struct c3iw_dev *dev)
 	ibdev->uverbs_cmd_mask |= BIT_ULL(IB_USER_VERBS_CMD_REQ_NOTIFY_CQ);
 	ib_set_device_ops(ibdev, &device_ops);
 	ib_set_device_ops(ibdev, &c3iw_cm_ops);
+	ib_set_device_ops(ibdev, &c3iw_stats_ops);
 }
 
 int c3iw_register_device(struct c3iw_dev *dev)

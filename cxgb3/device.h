@@ -75,6 +75,9 @@ struct c3iw_dev {
 	bool registered;
 	struct dentry *debugfs;
 
+	/* The STag, QP or CQ that debugfs is to dump. */
+	u32 selected;
+
 	/* Under RTNL. */
 	struct notifier_block link_watcher;
 	bool link_up[T3_MAX_PORTS];
@@ -114,6 +117,14 @@ void c3iw_doorbell_event(struct c3iw_dev *dev, enum t3_event event);
 
 /* report.c */
 extern const struct uapi_definition c3iw_uapi_definitions[];
+
+/* stats.c */
+extern const struct ib_device_ops c3iw_stats_ops;
+
+/* dump.c */
+int c3iw_dump_stag(struct seq_file *seq, struct c3iw_dev *dev, u32 stag);
+int c3iw_dump_qp(struct seq_file *seq, struct c3iw_dev *dev, u32 qpid);
+int c3iw_dump_cq(struct seq_file *seq, struct c3iw_dev *dev, u32 cqid);
 
 /* debugfs.c */
 void c3iw_debugfs_init(void);

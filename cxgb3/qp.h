@@ -71,7 +71,7 @@ static inline struct c3iw_qp *to_c3iw_qp(struct ib_qp *ibqp)
 
 static inline bool c3iw_qp_has(const struct c3iw_qp *qp, enum c3iw_qp_flags flag)
 {
-	return qp->status->flags & flag;
+	return READ_ONCE(qp->status->flags) & flag;
 }
 
 static inline void c3iw_qp_change_flags(struct c3iw_qp *qp, u32 set, u32 clear)
