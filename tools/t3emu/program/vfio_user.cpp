@@ -112,8 +112,7 @@ int VfioUser::dispatch(uint16_t command, Bytes body, std::vector<File>& files) {
 int VfioUser::negotiate(Bytes body) {
   if (body.size() < 4 || le16(body, 0) != 0) return EINVAL;
   const std::string capabilities = fmt::format(
-      R"({{"capabilities":{{"max_msg_fds":16,"max_data_xfer_size":{},"max_dma_maps":16777216}}}})",
-      longest_transfer);
+      R"({{"capabilities":{{"max_msg_fds":16,"max_data_xfer_size":{}}}}})", longest_transfer);
   extend_reply(4);  // version 0.0
   reply_.insert(reply_.end(), capabilities.begin(), capabilities.end());
   reply_.push_back(0);
