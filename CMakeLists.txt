@@ -34,7 +34,7 @@ enable_testing()
 # What `t3lab run` needs from CMake.
 add_custom_target(programs)
 
-foreach(part core/tests tools/t3emu tools/t3verbs tools/t3lab tools/bench)
+foreach(part core/tests core/fuzz tools/t3emu tools/t3verbs tools/t3lab tools/bench)
   file(GLOB present CONFIGURE_DEPENDS ${part}/CMakeLists.tx[t])
   if(present)
     add_subdirectory(${part})

@@ -1,0 +1,34 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# A libFuzzer program for each NAME_fuzz.cpp, and a short seeded run of it as a test. For a long run:
+#   build/tests/NAME_fuzz -max_total_time=600
+# libFuzzer needs Clang, whichever compiler builds the rest.
+find_program(CLANG clang REQUIRED)
+find_program(CLANGXX clang++ REQUIRED)
+
+get_filename_component(top ${CMAKE_CURRENT_SOURCE_DIR}/../.. ABSOLUTE)
+set(flags -O1 -g -Wall -Wextra -Werror -fno-strict-aliasing -I${top}
+          -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
+
+# add_core_fuzzer(NAME SOURCE...): each SOURCE is the stem of a file in core/.
+function(add_core_fuzzer name)
+  set(program ${CMAKE_BINARY_DIR}/tests/${name}_fuzz)
+  set(harness ${CMAKE_CURRENT_SOURCE_DIR}/${name}_fuzz.cpp)
+  foreach(stem IN LISTS ARGN)
+    set(object ${CMAKE_CURRENT_BINARY_DIR}/${name}_${stem}.o)
+    add_custom_command(OUTPUT ${object} DEPENDS ${top}/core/${stem}.c DEPFILE ${object}.d
+      COMMAND ${CLANG} ${flags} -MD -MF ${object}.d -c ${top}/core/${stem}.c -o ${object})
+    list(APPEND objects ${object})
+  endforeach()
+  add_custom_command(OUTPUT ${program} DEPENDS ${harness} ${objects}
+    COMMAND ${CLANGXX} -std=c++20 ${flags} ${harness} ${objects} -o ${program})
+  add_custom_target(${name}_fuzz ALL DEPENDS ${program})
+  add_test(NAME fuzz.${name} COMMAND ${program} -seed=1 -runs=200000 -max_len=600 -len_control=0)
+endfunction()
+
+file(MAKE_DIRECTORY ${CMAKE_BINARY_DIR}/tests)
+add_core_fuzzer(mpa mpa)
+
+# Never built: it tells clang-tidy how the harnesses are compiled.
+file(GLOB harnesses CONFIGURE_DEPENDS *_fuzz.cpp)
+add_library(core_fuzz_harnesses OBJECT EXCLUDE_FROM_ALL ${harnesses})
+target_include_directories(core_fuzz_harnesses PRIVATE ${top})
