@@ -32,7 +32,7 @@ clean: ## remove what was built in this checkout; the lab's cache stays
 	rm -rf build
 	find . -name .git -prune -o -type f \( -name '*.o' -o -name '*.ko' -o -name '*.mod' \
 		-o -name '*.mod.c' -o -name '.*.cmd' -o -name '.*.d' -o -name Module.symvers \
-		-o -name modules.order \) -exec rm -f {} +
+		-o -name modules.order -o -name probes.h \) -exec rm -f {} +
 
 help: ## list the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 16

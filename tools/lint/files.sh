@@ -5,7 +5,7 @@
 # project_files [PATH...]
 project_files() {
 	find "${@:-.}" \( -name .git -o -path ./build -o -path build \) -prune -o \
-		-type f ! -name '*.mod.c' -print | sed 's|^\./||' | sort
+		-type f ! -name '*.mod.c' ! -name probes.h -print | sed 's|^\./||' | sort
 }
 
 # language FILE: c++, kernel-c, user-c, shell or nothing.

@@ -8,6 +8,10 @@ include(GoogleTest)
 # The lab spends its time waiting, so it is built for a short compilation.
 add_compile_options(-O0)
 
+# Two of its programs are static, which rules out the sanitizers.
+add_compile_options(-fno-sanitize=all)
+add_link_options(-fno-sanitize=all)
+
 add_library(t3lab STATIC
   lab/card.cpp lab/channel.cpp lab/config.cpp lab/directories.cpp lab/host.cpp lab/job.cpp
   lab/kernel_log.cpp lab/lab.cpp lab/monitor.cpp lab/perftest.cpp
@@ -15,16 +19,10 @@ add_library(t3lab STATIC
 target_include_directories(t3lab PUBLIC .)
 target_link_libraries(t3lab PRIVATE nlohmann_json::nlohmann_json)
 
-function(t3_link_statically target)
-  if(NOT T3_SANITIZE)
-    target_link_options(${target} PRIVATE -static)
-  endif()
-endfunction()
-
-# Static, since every boot would otherwise fetch libstdc++ over 9p.
-add_executable(t3lab-agent guest/agent.cpp)
+# Alone in the initramfs.
+add_executable(t3lab-agent guest/agent.cpp guest/boot.cpp)
 target_link_libraries(t3lab-agent PRIVATE t3lab)
-t3_link_statically(t3lab-agent)
+target_link_options(t3lab-agent PRIVATE -static -s)
 
 add_executable(t3lab-runner cli/main.cpp cli/options.cpp cli/run.cpp cli/shell.cpp)
 target_link_libraries(t3lab-runner PRIVATE t3lab CLI11::CLI11)
@@ -39,12 +37,13 @@ add_dependencies(programs t3lab-agent t3lab-runner)
 
 add_executable(t3lab_unit_test tests/unit_test.cpp)
 target_link_libraries(t3lab_unit_test PRIVATE t3lab GTest::gmock_main rapidcheck)
+add_dependencies(t3lab_unit_test t3emu)
 gtest_discover_tests(t3lab_unit_test PROPERTIES ENVIRONMENT RC_PARAMS=seed=1)
 
 # Runs outside the lab root, where the libraries are older.
 add_executable(t3lab_cli_test tests/cli_test.cpp)
 target_link_libraries(t3lab_cli_test PRIVATE t3lab GTest::gmock_main)
-t3_link_statically(t3lab_cli_test)
+target_link_options(t3lab_cli_test PRIVATE -static)
 
 # One program for every test that needs guests. CTest does not run it, because a process for each
 # test would mean a boot for each test.

@@ -71,6 +71,7 @@ build_guest() {
 	build_module
 	build_kverbs
 	build_provider
+	build_cmake t3lab-agent
 	prepare_guest "$kernel"
 }
 

@@ -68,9 +68,8 @@ make_initramfs() {
 	local dir=$1 index=$2 output=$3 tree=/tmp/initramfs file number=10
 	shift 3
 	rm -rf "$tree"
-	mkdir -p "$tree"/{bin,dev,proc,modules,lower,scratch,root}
-	cp /usr/bin/busybox "$tree/bin"
-	cp tools/t3lab/guest/init "$tree"
+	mkdir -p "$tree/modules"
+	cp build/guest/t3lab-agent "$tree/init"
 	for file in $(module_files "$dir" "${boot_modules[@]}"); do
 		unpack_module "$file" "$tree/modules/$((number++)).ko"
 	done
@@ -93,7 +92,7 @@ prepare_guest() {
 		modinfo -F depends "${ours[@]}" && modinfo -F alias "${ours[@]}"
 	} | digest)
 	inputs=$({
-		cat tools/t3lab/bootstrap/guest.sh tools/t3lab/guest/init
+		cat tools/t3lab/bootstrap/guest.sh build/guest/t3lab-agent
 		echo "$index" build/provider/*.so
 	} | digest)
 	[[ -d $index ]] && is_current "$output/.inputs" "$inputs" && return

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-// Process 1 of a guest: runs the commands that arrive on standard input, a virtio serial port.
+// Process 1 of a guest: runs the commands that arrive on a virtio serial port.
 #include <fcntl.h>
 #include <poll.h>
 #include <pty.h>
@@ -14,6 +14,7 @@
 #include <map>
 #include <vector>
 
+#include "guest/boot.h"
 #include "guest/protocol.h"
 #include "lab/channel.h"
 #include "lab/error.h"
@@ -22,13 +23,8 @@
 namespace t3lab {
 namespace {
 
-constexpr int kPort = STDIN_FILENO;
 constexpr size_t kChunk = 16384;
 constexpr int kLargestPipe = 1 << 20;
-
-void send(const Message& message) {
-  if (!write_all(kPort, encode(message))) throw_errno("write to the lab");
-}
 
 [[noreturn]] void become_bash(const std::string& command, int output, bool terminal) {
   sigset_t none;
@@ -49,7 +45,7 @@ void send(const Message& message) {
 
 class Agent {
  public:
-  Agent() {
+  explicit Agent(Fd port) : port_(std::move(port)) {
     sigset_t children;
     sigemptyset(&children);
     sigaddset(&children, SIGCHLD);
@@ -61,7 +57,7 @@ class Agent {
   [[noreturn]] void serve() {
     send({.type = MessageType::ready});
     for (;;) {
-      std::vector<pollfd> fds{{kPort, POLLIN, 0}, {child_signals_.get(), POLLIN, 0}};
+      std::vector<pollfd> fds{{port_.get(), POLLIN, 0}, {child_signals_.get(), POLLIN, 0}};
       std::vector<uint32_t> owners;
       for (const auto& [job, output] : outputs_) {
         fds.push_back({output.get(), POLLIN, 0});
@@ -77,8 +73,12 @@ class Agent {
   }
 
  private:
+  void send(const Message& message) {
+    if (!write_all(port_.get(), encode(message))) throw_errno("write to the lab");
+  }
+
   void read_requests() {
-    const ssize_t size = read(kPort, buffer_.data(), buffer_.size());
+    const ssize_t size = read(port_.get(), buffer_.data(), buffer_.size());
     if (size <= 0) throw Error("the lab has gone");
     requests_.append(buffer_.data(), size);
     while (const auto request = take_message(requests_)) {
@@ -148,6 +148,7 @@ class Agent {
     }
   }
 
+  Fd port_;
   Fd child_signals_;
   std::array<char, kChunk> buffer_{};
   std::string requests_;
@@ -160,7 +161,7 @@ class Agent {
 
 int main() {
   try {
-    t3lab::Agent().serve();
+    t3lab::Agent(t3lab::boot()).serve();
   } catch (const std::exception& error) {
     std::fprintf(stderr, "t3lab-agent: %s\n", error.what());
   }

@@ -34,10 +34,13 @@ receive_in_thread() {
 	done
 }
 
+# Never readable: waiting on it is a sleep that starts no process.
+exec 9<> <(:)
+
 # wait_for WHAT COMMAND...
 wait_for() {
 	echo "waiting for $1"
-	until "${@:2}"; do sleep 0.05; done
+	until "${@:2}"; do read -r -t 0.05 -u 9 || true; done
 }
 
 has_carrier() {

@@ -5,6 +5,7 @@
 
 #include <csignal>
 #include <nlohmann/json.hpp>
+#include <sstream>
 
 #include "lab/error.h"
 #include "lab/text.h"
@@ -25,7 +26,7 @@ Card::Card(Setup setup) : setup_(std::move(setup)) {
   add_each(arguments, "--wire", setup_.wires);
   add_each(arguments, "--set", setup_.switches);
   if (!setup_.pcap.empty()) add_each(arguments, "--pcap", {setup_.pcap});
-  for (const std::string& setting : setup_.switches) note_expectation(setting);
+  for (const std::string& setting : setup_.switches) note_tolerance(setting);
 
   {
     auto [ours, theirs] = socket_pair();
@@ -73,12 +74,15 @@ uint64_t Card::counter(const std::string& name) {
 
 void Card::set(const std::string& key_equals_value) {
   command("set " + key_equals_value);
-  note_expectation(key_equals_value);
+  note_tolerance(key_equals_value);
 }
 
-void Card::note_expectation(const std::string& setting) {
-  constexpr std::string_view kKey = "expect=";
-  if (setting.starts_with(kKey)) expected_.insert(setting.substr(kKey.size()));
+void Card::note_tolerance(const std::string& setting) {
+  const size_t equals = setting.find('=');
+  const std::string key = setting.substr(0, equals);
+  if (key != "expect" && key != "allow") return;
+  std::istringstream names(setting.substr(equals + 1));
+  for (std::string name; std::getline(names, name, ',');) tolerated_.insert(name);
 }
 
 std::string Card::log() const { return read_file(setup_.log); }
@@ -90,7 +94,8 @@ std::optional<std::string> Card::fault() {
   for (const std::string_view line : complete_lines(text)) {
     if (!contains(line, kMark)) continue;
     const std::string_view violation = line.substr(line.find(kMark) + kMark.size());
-    if (!expected_.contains(violation.substr(0, violation.find(':')))) {
+    const std::string_view name = violation.substr(0, violation.find(':'));
+    if (!tolerated_.contains(name) && !tolerated_.contains("all")) {
       return setup_.name + " saw a violation: " + std::string(violation);
     }
   }

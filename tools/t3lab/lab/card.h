@@ -51,10 +51,10 @@ class Card {
   void stop();
 
  private:
-  void note_expectation(const std::string& setting);
+  void note_tolerance(const std::string& setting);
 
   Setup setup_;
-  std::set<std::string, std::less<>> expected_;
+  std::set<std::string, std::less<>> tolerated_;
   std::unique_ptr<Process> process_;
   LineChannel output_;
   LineChannel control_;

@@ -62,12 +62,19 @@ std::vector<std::string> emulator_switches(const Config& config) {
   std::vector<std::string> switches;
   const auto add = [&](const std::string& setting) {
     const std::string key = setting.substr(0, setting.find('=') + 1);
-    if (key != "expect=") {
-      std::erase_if(switches, [&](const std::string& old) { return old.starts_with(key); });
+    const auto old = std::ranges::find_if(
+        switches, [&](const std::string& earlier) { return earlier.starts_with(key); });
+    if (old == switches.end()) {
+      switches.push_back(setting);
+    } else if (key == "expect=" || key == "allow=") {
+      *old += "," + setting.substr(key.size());
+    } else {
+      *old = setting;
     }
-    switches.push_back(setting);
   };
 
+  // Other drivers may not keep to this rule, which no card is known to enforce.
+  if (!config.bare) add("strict_binding=on");
   if (config.ports == 2) add("board=t320");
   // siw sends its MPA reply before it starts to listen for FPDUs, and misses one that comes at
   // once.

@@ -196,7 +196,7 @@ void Host::wait_for_tcp_listener(int port, const Job* server) {
 
 void Host::wait_while_running(const std::string& condition, const Job* server) {
   const Job probe = start(until(condition));
-  const Deadline deadline(kDefaultTimeout);
+  const Deadline deadline = lab_.deadline(kDefaultTimeout);
   lab_.serve_until([&] { return probe.status() || (server != nullptr && server->status()); },
                    deadline);
   if (probe.status() == 0) return;

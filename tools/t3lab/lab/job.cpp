@@ -16,7 +16,7 @@ Job::~Job() {
 }
 
 Result Job::wait(Seconds timeout) {
-  const Deadline deadline(timeout);
+  const Deadline deadline = host_->lab().deadline(timeout);
   if (!host_->lab().serve_until([&] { return status().has_value(); }, deadline)) {
     throw Timeout(deadline.describe() + " waiting for " + describe());
   }
@@ -24,7 +24,7 @@ Result Job::wait(Seconds timeout) {
 }
 
 void Job::wait_for_output(const std::string& text, Seconds timeout) {
-  const Deadline deadline(timeout);
+  const Deadline deadline = host_->lab().deadline(timeout);
   host_->lab().serve_until([&] { return status() || contains(output(), text); }, deadline);
   if (contains(output(), text)) return;
   if (status()) throw Error("'" + text + "' never came from " + describe());

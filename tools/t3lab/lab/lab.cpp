@@ -11,6 +11,7 @@ namespace t3lab {
 namespace {
 
 constexpr Seconds kBootTimeout{240};
+constexpr int kDebugSlowdown = 8;
 constexpr int kHealthCheckMs = 1000;
 
 Config checked(Config config) {
@@ -37,11 +38,15 @@ std::string Lab::wire_socket(int link) const {
   return socket_directory() + "/wire" + std::to_string(link);
 }
 
+Deadline Lab::deadline(Seconds timeout) const {
+  return Deadline(timeout * (config_.kernel == "debug" ? kDebugSlowdown : 1));
+}
+
 void Lab::boot() {
   for (Host* host : {&a_, &b_}) host->start_cards();
   for (Host* host : {&a_, &b_}) host->start_qemu();
 
-  const Deadline deadline(kBootTimeout);
+  const Deadline deadline = this->deadline(kBootTimeout);
   std::optional<Job> on_a;
   std::optional<Job> on_b;
   const auto ended = [](const std::optional<Job>& job) { return job && job->status(); };

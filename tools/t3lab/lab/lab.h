@@ -31,6 +31,9 @@ class Lab {
   // deadline. Throws if a guest or an emulator ends.
   bool serve_until(const std::function<bool()>& done, const Deadline& deadline, int input = -1);
 
+  // This long from now, or longer on the debug kernel, which is many times slower.
+  [[nodiscard]] Deadline deadline(Seconds timeout) const;
+
   // The first kernel warning, violation or death so far. Its first line names the cause.
   std::optional<std::string> fault();
 

@@ -52,6 +52,11 @@ uint64_t measure_tsc_khz() {
   return (end.ticks - start.ticks) * 1'000'000 / (end.time - start.time).count();
 }
 
+// For the IOMMU's tables, and for unplugging, which QEMU can do only to a card without MSI-X.
+bool needs_acpi(const Config& config) {
+  return config.iommu || std::ranges::count(emulator_switches(config), "interrupts=msi") != 0;
+}
+
 std::string kernel_command_line(const Config& config, const Wiring& wiring) {
   static const uint64_t tsc_khz = measure_tsc_khz();
   std::string line = "console=hvc0 ignore_loglevel printk.devkmsg=on panic=-1 oops=panic";
@@ -60,6 +65,9 @@ std::string kernel_command_line(const Config& config, const Wiring& wiring) {
   line += " watchdog_thresh=45 rcupdate.rcu_cpu_stall_timeout=90";
   // Each of these costs time under TCG and has no bearing on the driver.
   line += " mitigations=off nokaslr cryptomgr.notests audit=0 lsm=capability init_on_alloc=0";
+  // These would triple the debug kernel's boot time.
+  if (config.kernel == "debug") line += " pty.legacy_count=0";
+  if (config.kernel == "debug" && !needs_acpi(config)) line += " acpi=off";
   if (config.iommu) line += " intel_iommu=on iommu.strict=1";
   if (!config.share.empty()) line += " lab_share=1";
   return line + " lab_host=" + host_name(wiring.host);
@@ -70,7 +78,8 @@ void add_machine(Arguments& arguments, const Config& config) {
   add(arguments, "-machine", "q35,memory-backend=ram,sata=off,smbus=off,i8042=off,smm=off");
   add(arguments, "-object", "memory-backend-memfd,id=ram,share=on,size=" + size);
   add(arguments, "-m", size);
-  add(arguments, "-smp", to_string(config.cpus));
+  // Without ACPI, Linux finds one processor in each socket.
+  add(arguments, "-smp", "sockets=" + to_string(config.cpus));
   const bool kvm = kvm_usable();
   add(arguments, "-accel", kvm ? "kvm" : "tcg");
   // TCG runs the AVX code that newer models invite more slowly than SSE code.

@@ -99,6 +99,16 @@ TEST(Run, FailsWhenAKernelDies) {
   EXPECT_THAT(last, HasSubstr("host b: Kernel panic"));
 }
 
+TEST(Run, FailsWhenTheEmulatorSeesAViolation) {
+  const std::string read_one_byte_of_a_register =
+      "cd -P /sys/class/net/$IF/device && echo ${PWD##*/} >driver/unbind && echo 1 >enable && "
+      "python3 -Sc 'import mmap, os; mmap.mmap(os.open(\"resource0\", os.O_RDWR), 4096)[1]'";
+  const std::string last =
+      expect_failure(lab({"run", "--bare", "--peer", "siw", "-a", read_one_byte_of_a_register}));
+  EXPECT_THAT(last, AllOf(HasSubstr("host a saw a violation: bad_register_access"),
+                          Not(HasSubstr("exited"))));
+}
+
 TEST(Run, FailsWhenTimeIsUp) {
   const std::string last =
       expect_failure(run_without_cards({"--timeout", "1", "-a", "sleep infinity"}));

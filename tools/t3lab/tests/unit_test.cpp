@@ -7,8 +7,10 @@
 #include <csignal>
 
 #include "guest/protocol.h"
+#include "lab/card.h"
 #include "lab/channel.h"
 #include "lab/config.h"
+#include "lab/directories.h"
 #include "lab/error.h"
 #include "lab/kernel_log.h"
 #include "lab/perftest.h"
@@ -74,12 +76,14 @@ TEST(Config, ParsesMemorySizes) {
   }
 }
 
-TEST(Config, DelaysTheWireToSiwUnlessToldOtherwise) {
+TEST(Config, LetsTheUserOverrideTheLabsSwitches) {
   unsetenv("T3_EMU");
-  EXPECT_THAT(emulator_switches({}), IsEmpty());
-  EXPECT_THAT(emulator_switches({.b = Device::siw}), ElementsAre(testing::StartsWith("delay=")));
-  EXPECT_THAT(emulator_switches({.b = Device::siw, .emu = {"delay=0", "expect=x", "expect=y"}}),
-              ElementsAre("delay=0", "expect=x", "expect=y"));
+  EXPECT_THAT(emulator_switches({}), ElementsAre("strict_binding=on"));
+  EXPECT_THAT(emulator_switches({.b = Device::siw, .bare = true}),
+              ElementsAre(testing::StartsWith("delay=")));
+  EXPECT_THAT(emulator_switches(
+                  {.b = Device::siw, .bare = true, .emu = {"delay=0", "expect=x", "expect=y"}}),
+              ElementsAre("delay=0", "expect=x,y"));
 }
 
 RC_GTEST_PROP(Protocol, SurvivesAnySplitOfTheStream, (const std::vector<std::string>& payloads)) {
@@ -118,12 +122,40 @@ TEST(Process, TakesItsChildrenWithIt) {
   EXPECT_EQ(output.receive(Deadline(kDefaultTimeout)), std::nullopt);
 }
 
+class IdleCard : public testing::Test {
+ protected:
+  TemporaryDirectory directory_;
+  Card card_{{.name = "the card",
+              .socket_prefix = directory_.path() + "/card",
+              .log = directory_.path() + "/log",
+              .mac = mac_address(0, 0, 0),
+              .wires = {"listen:" + directory_.path() + "/wire"},
+              .switches = {},
+              .pcap = {}}};
+};
+
+TEST_F(IdleCard, AnswersAndStopsCleanly) {
+  EXPECT_EQ(card_.counter("violations"), 0);
+  EXPECT_THROW(card_.counter("sheep"), Error);
+  EXPECT_THROW(card_.set("colour=red"), Error);
+  card_.stop();
+  EXPECT_EQ(card_.fault(), std::nullopt);
+}
+
+TEST_F(IdleCard, IsAtFaultIfAnExpectedViolationNeverComes) {
+  card_.set("expect=bad_close");
+  EXPECT_EQ(card_.fault(), std::nullopt);
+  card_.stop();
+  EXPECT_THAT(card_.fault(), testing::Optional(testing::HasSubstr("bad_close did not occur")));
+}
+
 TEST(PerftestTable, YieldsOnlyResultRows) {
   const auto rows = parse_perftest(
       " local address: LID 0000 QPN 0x0021\n GID: 02:00:00:01:00:00\n"
       " #bytes  #iterations  BW peak[MiB/sec]  BW average[MiB/sec]  MsgRate[Mpps]\n"
-      " 65536   1000         inf               120.50               0.001928\n");
-  ASSERT_THAT(rows, SizeIs(1));
+      " 65536   1000         inf               120.50               0.001928\n"
+      " 131072  1000         inf               inf                  -nan\n");
+  ASSERT_THAT(rows, SizeIs(2));
   EXPECT_EQ(rows[0].bytes, 65536);
   EXPECT_EQ(rows[0].iterations, 1000);
   EXPECT_DOUBLE_EQ(rows[0].fourth, 120.5);

@@ -11,36 +11,47 @@ namespace {
 // The fewest that perftest accepts.
 constexpr int kIterations = 5;
 
+void expect_every_size(const Result& client) {
+  ASSERT_TRUE(succeeded(client));
+  const std::vector<PerftestRow> rows = parse_perftest(client.output);
+  ASSERT_EQ(rows.size(), 23) << "2 bytes to 8 MiB\n" << client.output;
+  for (size_t i = 0; i < rows.size(); ++i) {
+    EXPECT_EQ(rows[i].bytes, uint64_t{2} << i);
+    EXPECT_EQ(rows[i].iterations, kIterations);
+  }
+}
+
 class Perftest : public SystemTest {
  protected:
-  void expect_every_size(const std::string& program) {
+  // Together, because each spends five seconds just calibrating its clock.
+  void run_together(const std::vector<std::string>& programs) {
     Lab& lab = shared_lab();
-    const int port = fresh_port();
-    const std::string command = program + " -R -F -a -d $DEV -n " + std::to_string(kIterations) +
-                                " -p " + std::to_string(port);
-    const Exchange exchange = serve_and_connect(lab.a(), command, lab.b(), command + " $A", port);
-
-    const std::vector<PerftestRow> rows = parse_perftest(exchange.client.output);
-    ASSERT_EQ(rows.size(), 23) << "2 bytes to 8 MiB\n" << exchange.client.output;
-    for (size_t i = 0; i < rows.size(); ++i) {
-      EXPECT_EQ(rows[i].bytes, uint64_t{2} << i);
-      EXPECT_EQ(rows[i].iterations, kIterations);
+    std::vector<Job> servers;
+    std::vector<Job> clients;
+    for (const std::string& program : programs) {
+      const int port = fresh_port();
+      const std::string command = "stdbuf -oL " + program + " -R -F -a -d $DEV -n " +
+                                  std::to_string(kIterations) + " -p " + std::to_string(port);
+      servers.push_back(lab.a().start(command));
+      lab.a().wait_for_listener(port, &servers.back());
+      clients.push_back(lab.b().start(command + " $A"));
+    }
+    for (size_t i = 0; i < programs.size(); ++i) {
+      SCOPED_TRACE(programs[i]);
+      ASSERT_NO_FATAL_FAILURE(expect_every_size(clients[i].wait(Seconds(300))));
+      EXPECT_TRUE(succeeded(servers[i].wait()));
     }
   }
 };
 
-TEST_F(Perftest, SendBandwidth) { expect_every_size("ib_send_bw"); }
-TEST_F(Perftest, WriteBandwidth) { expect_every_size("ib_write_bw"); }
-TEST_F(Perftest, ReadBandwidth) { expect_every_size("ib_read_bw"); }
-TEST_F(Perftest, SendLatency) { expect_every_size("ib_send_lat"); }
-TEST_F(Perftest, WriteLatency) { expect_every_size("ib_write_lat"); }
-TEST_F(Perftest, ReadLatency) { expect_every_size("ib_read_lat"); }
+TEST_F(Perftest, Bandwidth) { run_together({"ib_send_bw", "ib_write_bw", "ib_read_bw"}); }
 
-// perftest offers no events for writes.
-TEST_F(Perftest, SendBandwidthWithEvents) { expect_every_size("ib_send_bw -e"); }
-TEST_F(Perftest, ReadBandwidthWithEvents) { expect_every_size("ib_read_bw -e"); }
-TEST_F(Perftest, SendLatencyWithEvents) { expect_every_size("ib_send_lat -e"); }
-TEST_F(Perftest, ReadLatencyWithEvents) { expect_every_size("ib_read_lat -e"); }
+TEST_F(Perftest, Latency) { run_together({"ib_send_lat", "ib_write_lat", "ib_read_lat"}); }
+
+// perftest offers no events for plain writes.
+TEST_F(Perftest, WithEvents) {
+  run_together({"ib_send_bw -e", "ib_read_bw -e", "ib_send_lat -e", "ib_read_lat -e"});
+}
 
 }  // namespace
 }  // namespace t3lab
