@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "harness/failure.h"
+
+#include <cerrno>
+#include <cstdlib>
+#include <system_error>
+
+namespace t3verbs {
+
+void fail(std::string_view what, Where where) {
+  std::string_view file = where.file_name();
+  file.remove_prefix(file.rfind('/') + 1);
+  throw Failure(std::string(file) + ":" + std::to_string(where.line()) + ": " + std::string(what));
+}
+
+std::string error_text(int error) { return std::generic_category().message(error); }
+
+int error_of(int result) {
+  if (result == -1) {
+    return errno != 0 ? errno : EPERM;
+  }
+  return std::abs(result);
+}
+
+void check(int result, std::string_view call, Where where) {
+  if (const int error = error_of(result); error != 0) {
+    fail(std::string(call) + ": " + error_text(error), where);
+  }
+}
+
+}  // namespace t3verbs
