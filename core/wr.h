@@ -119,20 +119,20 @@ static inline u32 t3_build_send(struct t3_slot *slot, u32 flags, bool invalidate
 	return T3_FLITS(offsetof(struct t3_send_wr, payload.sge));
 }
 
+/*
+ * The card refuses STag 0 even in an empty read or write, and a
+ * response for T3_STAG_RTR would be dropped. Index 0 is never a region.
+ */
+#define T3_STAG_EMPTY_READ	2
+
 static inline u32 t3_build_write(struct t3_slot *slot, u32 flags, u32 stag, u64 offset)
 {
 	slot->header.control = t3_wr_control(T3_WR_WRITE, flags & ~T3_WR_SOLICITED);
 	slot->write.op = cpu_to_be32(FIELD_PREP(T3_BODY_OP, T3_OP_WRITE));
-	slot->write.remote_stag = cpu_to_be32(stag);
+	slot->write.remote_stag = cpu_to_be32(stag ? stag : T3_STAG_EMPTY_READ);
 	slot->write.remote_offset = cpu_to_be64(offset);
 	return T3_FLITS(offsetof(struct t3_write_wr, payload.sge));
 }
-
-/*
- * The card refuses STag 0 even in an empty read, and a response for
- * T3_STAG_RTR would be dropped. Index 0 is never a region.
- */
-#define T3_STAG_EMPTY_READ	2
 
 /* @sink is NULL for an empty read. */
 static inline u32 t3_build_read(struct t3_slot *slot, u32 stag, u64 offset,

@@ -152,7 +152,8 @@ static void submit(struct c3iw_qp *qp, struct t3_queue *queue, struct t3_slot *s
 	struct t3_wq *wq = &qp->kernel->wq;
 
 	t3_queue_advance(queue, queue->head + 1);
-	if (!flits || c3iw_qp_has(qp, C3IW_QP_FINISHED))
+	/* Until the abort reaches it, the card would still carry a request out. */
+	if (!flits || qp->state == IB_QPS_ERR)
 		return;
 	if (slot == wq->next)
 		t3_wq_publish(wq, slot, flits);
