@@ -20,7 +20,7 @@ Tests the verbs and the connection manager of two iWARP devices against each oth
   --port PORT          TCP port of the side channel; tests use the 1000 above it (18600)
   --timeout SECONDS    limit of each wait (30)
   --seed NUMBER        seed of the random tests (1)
-  --all                also run the suites named *Slow and *Misuse
+  --all                also run the suites named *Slow
   --allow-tuning       let tests change, and restore, module parameters and the huge page pool
   --ignore-deviations  run the tests that the device is known to fail
   --junit FILE         write the results as JUnit XML

@@ -16,7 +16,7 @@ namespace {
 constexpr int kCannotRun = 2;
 
 int run_tests(const CommandLine& command, Report* report) {
-  if (GTEST_FLAG_GET(filter) == "*" && !command.all) GTEST_FLAG_SET(filter, "-*Slow*:*Misuse*");
+  if (GTEST_FLAG_GET(filter) == "*" && !command.all) GTEST_FLAG_SET(filter, "-*Slow*");
   if (GTEST_FLAG_GET(list_tests)) return RUN_ALL_TESTS();
 
   if (const std::vector<std::string> reasons = why_no_device(); !reasons.empty()) {

@@ -22,7 +22,7 @@ constexpr auto kDeviations = std::to_array<Deviation>({
     {Feature::kT3Parameters, true, "the test sets a module parameter of iw_cxgb3"},
     {Feature::kExtendedVerbs, true, "ibv_wr_*, extended CQs and thread domains are optional"},
     {Feature::kWaitingRegistrations, true,
-"the test needs a driver that copies a page list when its registration is posted"},
+     "the test needs a driver that copies a page list when its registration is posted"},
     {Feature::kEmptyQueues, false, "siw_create_qp() refuses a send queue of depth 0"},
     {Feature::kEmptyReceive, false, "libsiw's push_recv_wqe() refuses a receive with no segments"},
     {Feature::kEmptyRead, false, "siw gives every read one segment, whatever was posted"},

@@ -233,13 +233,12 @@ static void overflow(struct t3k *t)
 	}
 	t3k_add_send(t, 0, t3k_plain(t, 8, 8));
 	t3k_post(t);
-	t3k_next(t, t->recv_cq);
+	t3k_expect(t, 1, IB_WC_RECV);
 	t3k_meet(t);
 	for (id = 1; id <= count && t3k_poll(t, t->send_cq, &wc) > 0; id++)
 		t3k_check(t, wc.wr_id == id, "for request %u came %llu", id, wc.wr_id);
-	/* Nothing is lost if the driver has moved the completions out of the ring in time. */
-	if (id <= count)
-		t3k_await_async(t, IB_EVENT_CQ_ERR);
+	t3k_check(t, id <= count, "the CQ has not overflowed");
+	t3k_await_async(t, IB_EVENT_CQ_ERR);
 }
 
 const struct t3k_case t3k_complete_cases[] = {

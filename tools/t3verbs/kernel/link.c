@@ -165,6 +165,9 @@ static bool create_qp(struct t3k *t, struct rdma_cm_id *id)
 
 bool t3k_open_unconnected(struct t3k *t, const struct t3k_shape *shape)
 {
+	/* A listening id takes no QP. */
+	t->passive = false;
+	t->local.sin_port = 0;
 	return t3k_open(t, shape) && create_qp(t, t->bound_id);
 }
 

@@ -2,19 +2,15 @@
 // Single steps for the lab's tests, which change the machine around them. Not installed.
 //
 //   t3probe connect ADDRESS PORT [COMMAND]   resolves, runs COMMAND, connects; prints the outcome
-//   t3probe listen ADDRESS PORT              accepts connections until it is killed
-//   t3probe events DEVICE                    prints asynchronous events until it is killed
 //   t3probe block DEVICE                     blocks a thread in each event call until both fail
 #include <cerrno>
 #include <cstdlib>
 #include <iostream>
-#include <list>
 #include <string>
 #include <thread>
 #include <vector>
 
 #include "harness/endpoint.h"
-#include "harness/wait.h"
 
 namespace t3verbs {
 namespace {
@@ -49,24 +45,7 @@ void connect_once(const Arguments& arguments) {
   if (event.type != RDMA_CM_EVENT_ESTABLISHED) {
     throw Failure(std::string(rdma_event_str(event.type)) + ": " + error_text(-event.status));
   }
-  say("connected through " + std::string(ibv_get_device_name(endpoint.pd()->context->device)) +
-      " port " + std::to_string(endpoint.cm().get()->port_num));
-}
-
-[[noreturn]] void accept_for_ever(const Arguments& arguments) {
-  CmId listener;
-  check(listener.try_listen(address_in(arguments)), "rdma_listen");
-  say("listening");
-  set_patience(std::chrono::hours(1));
-  std::list<Endpoint> endpoints;
-  for (;;) {
-    const CmEvent request = listener.expect(RDMA_CM_EVENT_CONNECT_REQUEST);
-    Endpoint& endpoint = endpoints.emplace_back(request.id->verbs, Shape{});
-    endpoint.create_qp(std::make_unique<CmId>(request));
-    say("request through " + std::string(ibv_get_device_name(request.id->verbs->device)) +
-        " port " + std::to_string(request.id->port_num));
-    check(endpoint.cm().try_accept({}), "rdma_accept");
-  }
+  say("connected");
 }
 
 void print_events(ibv_context* context) {
@@ -96,12 +75,6 @@ void run(const Arguments& arguments) {
   const std::string& step = arguments.at(0);
   if (step == "connect") {
     connect_once(arguments);
-  } else if (step == "listen") {
-    accept_for_ever(arguments);
-  } else if (step == "events") {
-    ibv_context* context = open_device(arguments.at(1));
-    say("watching");
-    print_events(context);
   } else if (step == "block") {
     block_in_event_calls(open_device(arguments.at(1)));
   } else {

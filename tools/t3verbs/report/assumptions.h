@@ -33,8 +33,8 @@ constexpr auto kAssumptions = std::to_array<Assumption>({
     {"a kernel QP's receives are given by page list, or by STag 0", "Kernel.Verbs/*Key*Segment*"},
     {"the host can make an allocated STag valid, by turns with the card", "Kernel.Verbs/*List*"},
     {"an invalidation is finished when it is reported", "Kernel.Verbs/Remapping*"},
-    {"a full CQ is overwritten", "OverflowMisuse.*"},
-    {"receives reach memory through the page list only", "DeregistrationMisuse.*"},
+    {"a full CQ is overwritten", "Overflow.*"},
+    {"receives reach memory through the page list only", "Deregistration.*"},
 });
 
 }  // namespace t3verbs

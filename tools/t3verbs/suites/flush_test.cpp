@@ -39,6 +39,22 @@ TEST_F(Flush, WholeChainsPostedToAFailedQpAreFlushed) {
   endpoint.recv_cq().expect_empty();
 }
 
+// The card still runs until the abort reaches it. Draining relies on this request being reported.
+TEST_F(Flush, WorkPostedRightAfterAnAbortIsNotCarriedOut) {
+  NEEDS(kActive, kFlushAfterFailure);
+  for (int round = 0; round < 5; ++round) {
+    Endpoint& endpoint = connect_pair();
+    if (active()) {
+      const Work write = rdma_write(1, {endpoint.buffer().filled(0, 8, 1)}, endpoint.remote());
+      endpoint.move_to(IBV_QPS_ERR);
+      endpoint.post(write.unsignalled());
+      endpoint.send_cq().expect_flushed(1);
+    }
+    endpoint.cm().expect(RDMA_CM_EVENT_DISCONNECTED);
+    if (passive()) expect_untouched(endpoint.buffer().view(0, 8));
+  }
+}
+
 TEST_F(Flush, ReceivesCompletedBeforeTheEndKeepTheirSuccess) {
   Endpoint& endpoint = connect_pair();
   const Region& buffer = endpoint.buffer();

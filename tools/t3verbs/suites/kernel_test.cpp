@@ -52,9 +52,8 @@ constexpr auto kCases = std::to_array<KernelCase>({
     {"MissedEventsAreReported"},
     {"NoWakeupIsLost"},
     {"ArmingInALoop"},
+    {"Overflow", Feature::kT3Errors},
 });
-
-constexpr KernelCase kOverflow{"Overflow", Feature::kT3Errors};
 
 class KernelModule : public TwoHosts {
  protected:
@@ -114,7 +113,7 @@ class KernelModule : public TwoHosts {
 TEST_F(KernelModule, HasNoCaseThatIsNotRun) {
   std::string expected;
   for (const KernelCase& one : kCases) expected += std::string(one.name) + "\n";
-  EXPECT_EQ(read_file(kCasesFile), expected + kOverflow.name);
+  EXPECT_EQ(read_file(kCasesFile) + "\n", expected);
 }
 
 class Kernel : public KernelModule, public ::testing::WithParamInterface<KernelCase> {};
@@ -122,10 +121,6 @@ class Kernel : public KernelModule, public ::testing::WithParamInterface<KernelC
 TEST_P(Kernel, Verbs) { run(GetParam()); }
 
 INSTANTIATE_TEST_SUITE_P(, Kernel, ::testing::ValuesIn(kCases), name_of_case<KernelCase>);
-
-class KernelMisuse : public KernelModule {};
-
-TEST_F(KernelMisuse, OverflowGivesAnErrorAndNeverAWrongCompletion) { run(kOverflow); }
 
 }  // namespace
 }  // namespace t3verbs

@@ -207,9 +207,9 @@ TEST_F(RegistrationSlow, ARegionOfOneGiB) {
 }
 
 // The card's receives name pages directly, so they can outlive the registration.
-class DeregistrationMisuse : public TwoHosts {};
+class Deregistration : public TwoHosts {};
 
-TEST_F(DeregistrationMisuse, ALateSendReachesNeitherTheOldPagesNorAnotherRegion) {
+TEST_F(Deregistration, ALateSendReachesNeitherTheOldPagesNorAnotherRegion) {
   NEEDS(kPassive, kT3Errors);
   Endpoint& endpoint = connect_pair();
   if (active()) {

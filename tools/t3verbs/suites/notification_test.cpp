@@ -38,12 +38,14 @@ class Arming : public TwoHosts {
     meet();
     for (uint64_t round = 0; round < rounds; ++round) {
       if (passive()) {
-ASSERT_EQ(endpoint.recv_cq().next_by_event().wr_id, round);}
+        ASSERT_EQ(endpoint.recv_cq().next_by_event().wr_id, round);
+      }
       endpoint.post_receive(round + 1, {buffer.segment(0, 8)});
       endpoint.post(send(round, {buffer.segment(8, 8)}));
       ASSERT_EQ(endpoint.send_cq().next_by_event().status, IBV_WC_SUCCESS);
       if (active()) {
-ASSERT_EQ(endpoint.recv_cq().next_by_event().wr_id, round);}
+        ASSERT_EQ(endpoint.recv_cq().next_by_event().wr_id, round);
+      }
     }
   }
 };
@@ -254,9 +256,9 @@ TEST_F(AsyncEvents, AWaiterOnAllThreeChannelsCanBeWokenWithoutASignal) {
   EXPECT_EQ(fds[3].revents, POLLIN);
 }
 
-// The card overwrites a full ring without a word. The ring is a power of two of unknown size,
-// so one of these counts is exactly two laps, after which every generation bit looks right.
-class OverflowMisuse : public TwoHosts {
+// The card overwrites a full ring without a word. The ring of the smallest CQ is a power of two
+// up to 2048, so these counts are whole laps, after two of which every generation bit looks right.
+class Overflow : public TwoHosts {
  protected:
   // Says whether the CQ reported an overflow. Completions before that must be the right ones.
   static bool poll_all(const CompletionQueue& cq, uint64_t count) {
@@ -299,11 +301,11 @@ class OverflowMisuse : public TwoHosts {
   }
 };
 
-TEST_F(OverflowMisuse, GivesAnErrorAndNeverAWrongCompletion) {
+TEST_F(Overflow, GivesAnErrorAndNeverAWrongCompletion) {
   NEEDS(kBoth, kT3Errors);
   EXPECT_FALSE(overflows_with(1));
-  for (uint32_t count = 16; count < 4096; count *= 2) overflows_with(count);
-  EXPECT_TRUE(overflows_with(4096));
+  for (const uint32_t count : {1024, 2048, 4096}) overflows_with(count);
+  EXPECT_TRUE(overflows_with(8191));
   expect_working(connect_pair());
 }
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 // Requests that name memory they may not use.
-#include <string>
+#include <vector>
 
 #include "harness/fixture.h"
 #include "suites/bad_memory.h"
@@ -49,9 +49,10 @@ class LocalProtection : public TwoHosts, public ::testing::WithParamInterface<Ba
   }
 };
 
-TEST_P(LocalProtection, FailsAnUnsignalledWrite) {
+class SourceProtection : public LocalProtection {};
+
+TEST_P(SourceProtection, FailsAnUnsignalledWrite) {
   NEEDS(kActive, kT3Errors);
-  if (GetParam().fault == Fault::kNoPermission) GTEST_SKIP() << "local reads are always allowed";
   Endpoint& endpoint = connect_pair();
   if (active()) {
     const auto& victim = make<Victim>(endpoint.pd(), GetParam(), IBV_ACCESS_LOCAL_WRITE);
@@ -65,6 +66,16 @@ TEST_P(LocalProtection, FailsAnUnsignalledWrite) {
   endpoint.cm().expect(RDMA_CM_EVENT_DISCONNECTED);
   if (passive()) expect_untouched(endpoint.buffer().view());
 }
+
+// Reading locally needs no permission.
+std::vector<BadMemory> bad_sources() {
+  std::vector<BadMemory> all(kBadMemory.begin(), kBadMemory.end());
+  std::erase_if(all, [](const BadMemory& bad) { return bad.fault == Fault::kNoPermission; });
+  return all;
+}
+
+INSTANTIATE_TEST_SUITE_P(, SourceProtection, ::testing::ValuesIn(bad_sources()),
+                         name_of_case<BadMemory>);
 
 TEST_P(LocalProtection, FailsARead) {
   NEEDS(kActive, kT3Errors);

@@ -232,7 +232,9 @@ TEST_F(WrongSetUp, ResetInAnswerToAFin) {
   }
 }
 
-TEST_F(WrongSetUp, AQpCanBeDestroyedWhileThePeerWithholdsItsFin) {
+class WrongSetUpSlow : public WrongSetUp {};
+
+TEST_F(WrongSetUpSlow, AQpCanBeDestroyedWhileThePeerWithholdsItsFin) {
   for (const ibv_qp_state ending : {IBV_QPS_SQD, IBV_QPS_SQE}) {
     establish_inward();
     if (subject()) {
