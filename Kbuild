@@ -13,8 +13,8 @@ iw_cxgb3-y += $(addprefix hal/, adapter.o client.o ctrl_qp.o inspect.o offload.o
 iw_cxgb3-y += $(addprefix cxgb3/, context.o cq.o cq_event.o debugfs.o device.o doorbell.o \
 		dump.o event.o held.o main.o mapping.o mr.o params.o pd.o post.o qp.o qp_state.o \
 		qpid.o report.o resource.o stats.o)
-iw_cxgb3-y += $(addprefix cxgb3/cm/, accept.o close.o cm.o conn.o connect.o listen.o port.o \
-		report.o route.o stream.o trace.o)
+iw_cxgb3-y += $(addprefix cxgb3/cm/, accept.o close.o cm.o conn.o connect.o details.o listen.o \
+		port.o report.o route.o stream.o trace.o)
 
 # Before Linux 6.10, $(src) is relative to $(srctree) for code inside the tree.
 c3iw_src := $(firstword $(wildcard $(srctree)/$(src)) $(src))

@@ -2,6 +2,9 @@
 /* The responder's side of set-up. */
 #include "cxgb3/cm/private.h"
 
+/* For the answer to a request whose listener has been destroyed. */
+#define ORPHAN_TIMEOUT	(10 * HZ)
+
 static int answer_syn(struct c3iw_conn *conn, const struct t3_cpl_event *syn)
 {
 	struct c3iw_listener *listener = conn->listener;
@@ -58,6 +61,7 @@ void c3iw_accept_requested(struct c3iw_conn *conn)
 	int err;
 
 	c3iw_conn_enter(conn, C3IW_CONN_REQUESTED);
+	conn->reported_by = conn->listener;
 	/* iw_cm may answer after the connection has gone, or never, so it gets no pointer. */
 	err = xa_alloc_cyclic(&cm->requests, &conn->handle, conn, xa_limit_31b, &cm->next_handle,
 			      GFP_KERNEL);
@@ -77,6 +81,20 @@ void c3iw_accept_forget(struct c3iw_conn *conn)
 	if (conn->handle)
 		xa_erase(&conn->cm->requests, conn->handle);
 	conn->handle = 0;
+}
+
+/*
+ * iw_cm silently drops the requests that it still has queued when their listener
+ * goes. They look just like those that the consumer is about to accept.
+ */
+void c3iw_accept_orphan(struct c3iw_listener *listener)
+{
+	struct c3iw_conn *conn;
+	unsigned long handle;
+
+	xa_for_each(&listener->cm->requests, handle, conn)
+		if (conn->reported_by == listener)
+			c3iw_conn_hurry(conn, ORPHAN_TIMEOUT);
 }
 
 static struct c3iw_conn *request_of(struct c3iw_cm *cm, const struct iw_cm_id *id)
@@ -119,8 +137,7 @@ static int accept(struct c3iw_conn *conn, struct iw_cm_id *id, const struct iw_c
 		return err;
 	}
 	c3iw_accept_forget(conn);
-	id->add_ref(id);
-	conn->id = id;
+	c3iw_report_to(conn, id);
 	conn->agreed = true;
 	c3iw_stream_advance(conn);
 	return 0;

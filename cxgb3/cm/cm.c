@@ -21,6 +21,7 @@ static const struct t3_offload_ops offload_ops = {
 };
 
 const struct ib_device_ops c3iw_cm_ops = {
+	.fill_res_cm_id_entry = c3iw_fill_res_cm_id_entry,
 	.iw_accept = c3iw_accept,
 	.iw_connect = c3iw_connect,
 	.iw_create_listen = c3iw_create_listen,
@@ -50,6 +51,7 @@ struct c3iw_cm *c3iw_cm_create(struct ib_device *ibdev, struct t3_adapter *adapt
 	INIT_LIST_HEAD(&cm->conns);
 	INIT_LIST_HEAD(&cm->listeners);
 	xa_init_flags(&cm->requests, XA_FLAGS_ALLOC1);
+	hash_init(cm->by_id);
 
 	mutex_lock(&managers_lock);
 	list_add_rcu(&cm->node, &managers);

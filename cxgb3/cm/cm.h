@@ -38,7 +38,7 @@ void c3iw_cm_destroy(struct c3iw_cm *cm);
 /* "name count" lines for everything in use. */
 void c3iw_cm_show_resources(struct c3iw_cm *cm, struct seq_file *seq);
 
-/* iw_connect, iw_accept, iw_reject, iw_create_listen, iw_destroy_listen. */
+/* The iw_ operations, except those on QPs, and fill_res_cm_id_entry. */
 extern const struct ib_device_ops c3iw_cm_ops;
 
 /*

@@ -111,12 +111,10 @@ int c3iw_connect(struct iw_cm_id *id, struct iw_cm_conn_param *param)
 	mutex_lock(&cm->lock);
 	c3iw_conn_enlist(conn);
 	err = begin(conn, id, param->qpn);
-	if (err) {
+	if (err)
 		c3iw_conn_end(conn);
-	} else {
-		id->add_ref(id);
-		conn->id = id;
-	}
+	else
+		c3iw_report_to(conn, id);
 	mutex_unlock(&cm->lock);
 	return err;
 }

@@ -117,6 +117,7 @@ static void disconnect_id(struct c3iw_listener *listener)
 	listener->id = NULL;
 	list_for_each_entry_safe(conn, next, &listener->half_open, listener_node)
 		c3iw_close_abort(conn, -ECONNREFUSED, NULL);
+	c3iw_accept_orphan(listener);
 }
 
 static bool card_answers(struct c3iw_listener *listener, struct completion *answer)

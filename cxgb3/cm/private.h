@@ -15,6 +15,7 @@
 #ifndef C3IW_CM_PRIVATE_H
 #define C3IW_CM_PRIVATE_H
 
+#include <linux/hashtable.h>
 #include <linux/refcount.h>
 #include <linux/workqueue.h>
 #include <linux/xarray.h>
@@ -40,6 +41,7 @@ struct c3iw_cm {
 	/* Connections that await accept or reject, by the handle that iw_cm has. */
 	struct xarray requests;
 	u32 next_handle;
+	DECLARE_HASHTABLE(by_id, 10);	/* connections that have an id, by its address */
 };
 
 struct c3iw_listener {
@@ -129,8 +131,10 @@ struct c3iw_conn {
 	struct list_head listener_node;
 	/* A responder's, from then until it is answered; else 0. */
 	u32 handle;
+	const void *reported_by;	/* the listener, which may be gone */
 
 	struct iw_cm_id *id;
+	struct hlist_node id_node;
 	bool agreed;			/* the consumer is owed a success */
 	bool announced;			/* and has had it */
 
@@ -147,7 +151,7 @@ struct c3iw_conn {
 	u8 private_data[];		/* an initiator's */
 };
 
-/* All that follow need c3iw_cm.lock, unless they say otherwise or are iw_cm's operations. */
+/* All that follow need c3iw_cm.lock, unless they say otherwise or are device operations. */
 
 /* conn.c. The first three take no lock. */
 struct c3iw_conn *c3iw_conn_alloc(struct c3iw_cm *cm, u8 private_length, gfp_t gfp);
@@ -182,6 +186,7 @@ void c3iw_listener_disown(struct c3iw_conn *conn);
 void c3iw_accept_syn(struct c3iw_conn *conn, const struct t3_cpl_event *syn);
 void c3iw_accept_requested(struct c3iw_conn *conn);
 void c3iw_accept_forget(struct c3iw_conn *conn);
+void c3iw_accept_orphan(struct c3iw_listener *listener);
 int c3iw_accept(struct iw_cm_id *id, struct iw_cm_conn_param *param);
 int c3iw_reject(struct iw_cm_id *id, const void *private_data, u8 private_length);
 
@@ -203,7 +208,11 @@ void c3iw_close_grant_wishes(struct c3iw_conn *conn);
 void c3iw_close_expired(struct c3iw_conn *conn);
 void c3iw_close_event(struct c3iw_conn *conn, const struct t3_cpl_event *event);
 
+/* details.c */
+int c3iw_fill_res_cm_id_entry(struct sk_buff *msg, struct rdma_cm_id *id);
+
 /* report.c */
+void c3iw_report_to(struct c3iw_conn *conn, struct iw_cm_id *id);
 int c3iw_report_request(struct c3iw_conn *conn);
 int c3iw_report_success(struct c3iw_conn *conn);
 void c3iw_report_disconnect(struct c3iw_conn *conn);

@@ -42,6 +42,13 @@ static void add_depths(struct iw_cm_event *event, const struct c3iw_conn *conn, 
 	event->ord = depths.ord;
 }
 
+void c3iw_report_to(struct c3iw_conn *conn, struct iw_cm_id *id)
+{
+	id->add_ref(id);
+	conn->id = id;
+	hash_add(conn->cm->by_id, &conn->id_node, (unsigned long)id);
+}
+
 int c3iw_report_request(struct c3iw_conn *conn)
 {
 	struct iw_cm_id *id = conn->listener->id;
@@ -128,6 +135,7 @@ void c3iw_report_end(struct c3iw_conn *conn)
 		report_close(conn);
 	else
 		report_failure(conn);
+	hash_del(&conn->id_node);
 	conn->id->rem_ref(conn->id);
 	conn->id = NULL;
 }
