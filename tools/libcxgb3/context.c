@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "compat.h"
 #include "provider.h"
 
 #include <infiniband/cmd_ioctl.h>
@@ -104,8 +105,8 @@ static int open_context(struct c3iw_context *context)
 	struct c3iw_get_context_cmd cmd = {};
 	int ret;
 
-	ret = ibv_cmd_get_context(&context->verbs, &cmd.ibv_cmd, sizeof(cmd), &reply.ibv_resp,
-				  sizeof(reply));
+	ret = c3iw_cmd_get_context(&context->verbs, &cmd.ibv_cmd, sizeof(cmd), &reply.ibv_resp,
+				   sizeof(reply));
 	if (ret)
 		return ret;
 	context->qps_per_group = reply.resp.qps_per_group;
