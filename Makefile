@@ -55,7 +55,7 @@ test-system: lab ## run the tests in guests that match FILTER, on KERNEL
 test-cli: lab ## test ./t3lab itself
 	build/tests/t3lab_cli_test
 
-KERNEL_TESTS = Rping.*:Perftest.*:Module.*:*Verbs*
+KERNEL_TESTS = Cxgb3Interface.*:Rping.*:Perftest.*:Module.*:*Verbs*
 KERNEL_TESTS_latest = :*Nvme*:*Nfs*
 kernel_tests = $(if $(filter-out *,$(FILTER)),$(FILTER),$(KERNEL_TESTS)$(KERNEL_TESTS_$1))
 

@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # lint.sh [PATH...]: runs every linter on these files and directories. Runs in the lab root.
 set -euo pipefail
+shopt -s inherit_errexit
 # shellcheck source=tools/lint/files.sh
 . tools/lint/files.sh
 # shellcheck source=tools/t3lab/bootstrap/kbuild.sh
