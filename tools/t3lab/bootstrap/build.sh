@@ -27,8 +27,8 @@ kbuild() {
 	say "building $output"
 	rm -f "$output/.inputs"
 	link_sources "$output" "$2"
-	make -s -j"$jobs" -C "/cache/kernels/$kernel/headers" M="/src/$output" KCFLAGS=-Werror \
-		CONFIG_DEBUG_INFO_BTF_MODULES= modules >&2
+	make -s -j"$jobs" -C "/cache/kernels/$kernel/headers" M="/src/$output" KCFLAGS="-Werror -g0" \
+		DEBIAN_KERNEL_USE_CCACHE=y CONFIG_DEBUG_INFO_BTF_MODULES= modules >&2
 	echo "$inputs" >"$output/.inputs"
 }
 
