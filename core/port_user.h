@@ -44,8 +44,11 @@
 
 #define READ_ONCE(place) __atomic_load_n(&(place), __ATOMIC_RELAXED)
 #define WRITE_ONCE(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELAXED)
+/* No later access moves before it. */
 #define smp_load_acquire(place) __atomic_load_n(place, __ATOMIC_ACQUIRE)
+/* No earlier access moves after it. */
 #define smp_store_release(place, value) __atomic_store_n(place, value, __ATOMIC_RELEASE)
+/* Also keeps a store ahead of a later load. */
 #define mb() __atomic_thread_fence(__ATOMIC_SEQ_CST)
 
 static inline u32 t3_field_prep(u32 mask, u32 value)

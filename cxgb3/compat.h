@@ -5,11 +5,12 @@
 
 #include <linux/mm.h>
 #include <rdma/ib_umem.h>
-#if __has_include(<rdma/iter.h>)
-#include <rdma/iter.h>
-#endif
 
 #include "probes.h"
+
+#ifdef HAVE_RDMA_ITER_H
+#include <rdma/iter.h>
+#endif
 
 #ifdef HAVE_CREATE_CQ_BUNDLE
 #define C3IW_CREATE_CQ_PARAM	struct uverbs_attr_bundle *attrs
@@ -20,10 +21,10 @@
 #endif
 
 #ifdef HAVE_REG_MR_DMAH
-#define C3IW_REG_MR_PARAMS	struct ib_dmah *dmah, struct ib_udata *udata
+#define C3IW_DMAH_AND_UDATA	struct ib_dmah *dmah, struct ib_udata
 #define C3IW_REG_MR_HAS_DMAH	(!!dmah)
 #else
-#define C3IW_REG_MR_PARAMS	struct ib_udata *udata
+#define C3IW_DMAH_AND_UDATA	struct ib_udata
 #define C3IW_REG_MR_HAS_DMAH	false
 #endif
 

@@ -17,8 +17,9 @@ static int dump_memory(struct seq_file *seq, struct c3iw_dev *dev, u32 address, 
 	count = min(count, MAX_FLITS);
 	for (at = 0; at < count && !seq_has_overflowed(seq); at += FLITS_PER_LINE) {
 		u32 length = min_t(u32, count - at, FLITS_PER_LINE);
-		int ret = t3_read_memory(&dev->adapter, address + at * T3_FLIT_BYTES, flits, length);
+		int ret;
 
+		ret = t3_read_memory(&dev->adapter, address + at * T3_FLIT_BYTES, flits, length);
 		if (ret)
 			return ret;
 		if (!memchr_inv(flits, 0, length * T3_FLIT_BYTES))

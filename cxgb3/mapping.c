@@ -1,8 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include <linux/mm.h>
+#include <linux/sched/mm.h>
+#include <linux/sched/signal.h>
 
 #include "cxgb3/device.h"
 #include "cxgb3/mapping.h"
+
+/* A ring is pinned on a process's behalf, just as a region is. */
+static int charge(struct c3iw_buffer *buffer)
+{
+	u64 pinned;
+
+	buffer->payer = current->mm;
+	mmgrab(buffer->payer);
+	pinned = atomic64_add_return(PHYS_PFN(buffer->memory.size), &buffer->payer->pinned_vm);
+	if (pinned > rlimit(RLIMIT_MEMLOCK) >> PAGE_SHIFT && !capable(CAP_IPC_LOCK))
+		return -ENOMEM;
+	return 0;
+}
+
+static void refund(struct c3iw_buffer *buffer)
+{
+	atomic64_sub(PHYS_PFN(buffer->memory.size), &buffer->payer->pinned_vm);
+	mmdrop(buffer->payer);
+}
 
 static void free_buffer(struct kref *ref)
 {
@@ -13,6 +34,8 @@ static void free_buffer(struct kref *ref)
 		t3_ring_free(&buffer->dev->adapter, memory);
 	else if (memory->cpu)
 		free_pages_exact(memory->cpu, memory->size);
+	if (buffer->payer)
+		refund(buffer);
 	if (buffer->group)
 		c3iw_qpid_free(buffer->group, buffer->qpid);
 	kfree(buffer);
@@ -62,9 +85,11 @@ static int allocate(struct c3iw_buffer *buffer, bool mappable)
 	struct t3_adapter *adapter = &buffer->dev->adapter;
 	struct t3_ring *memory = &buffer->memory;
 
+	if (buffer->kind == C3IW_BUFFER_RING && !mappable)
+		return t3_ring_alloc(adapter, memory, memory->size);
 	if (buffer->kind == C3IW_BUFFER_RING)
-		return t3_ring_alloc(adapter, memory, memory->size) ?:
-		       mappable ? t3_ring_pfn(adapter, memory, &buffer->pfn) : 0;
+		return charge(buffer) ?: t3_ring_alloc(adapter, memory, memory->size) ?:
+		       t3_ring_pfn(adapter, memory, &buffer->pfn);
 
 	memory->cpu = alloc_pages_exact(memory->size, GFP_KERNEL_ACCOUNT | __GFP_ZERO);
 	if (!memory->cpu)

@@ -26,6 +26,8 @@ struct c3iw_buffer {
 	unsigned long pfn;
 	struct rdma_user_mmap_entry entry;
 	bool offered;
+	/* Whose RLIMIT_MEMLOCK it counts against, if anyone's. */
+	struct mm_struct *payer;
 	/* A QP's number goes back to its group together with its ring. */
 	struct c3iw_qpid_group *group;
 	u32 qpid;

@@ -144,7 +144,7 @@ static int write_user_mr(struct c3iw_dev *dev, struct c3iw_mr *mr)
 }
 
 struct ib_mr *c3iw_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length, u64 iova, int access,
-			       C3IW_REG_MR_PARAMS)
+			       C3IW_DMAH_AND_UDATA *udata)
 {
 	struct c3iw_dev *dev = to_c3iw_dev(ibpd->device);
 	struct ib_umem *umem;

@@ -48,7 +48,7 @@ struct t3_mem_range c3iw_tpt_range(const struct c3iw_mr *mr, const struct t3_tpt
 void c3iw_mr_put(struct c3iw_mr *mr);
 
 struct ib_mr *c3iw_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length, u64 iova, int access,
-			       C3IW_REG_MR_PARAMS);
+			       C3IW_DMAH_AND_UDATA *udata);
 struct ib_mr *c3iw_get_dma_mr(struct ib_pd *ibpd, int access);
 struct ib_mr *c3iw_alloc_mr(struct ib_pd *ibpd, enum ib_mr_type type, u32 max_pages);
 int c3iw_map_mr_sg(struct ib_mr *ibmr, struct scatterlist *sg, int nents, unsigned int *offset);

@@ -169,7 +169,7 @@ static int post_one_send(struct c3iw_qp *qp, const struct ib_send_wr *wr)
 	struct t3_request *request = t3_queue_at(sq, sq->head);
 	int flits;
 
-	if (!c3iw_qp_has(qp, C3IW_QP_MAY_SEND))
+	if (!c3iw_qp_has(qp, C3IW_QP_CONNECTED | C3IW_QP_FAILED))
 		return -EINVAL;
 	if (!slot || !t3_queue_has_room(sq, sq->head))
 		return -ENOMEM;

@@ -186,6 +186,8 @@ int c3iw_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib_u
 		return -ENODEV;
 
 	init_qp(qp, init);
+	qp->owner = udata ? current_euid() : GLOBAL_ROOT_UID;
+	qp->creator = current->tgid;
 	ret = create_ring(dev, qp, c3iw_ucontext_of(udata));
 	if (ret)
 		return ret;

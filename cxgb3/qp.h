@@ -45,6 +45,9 @@ struct c3iw_qp {
 	u32 qpid;
 	struct ib_qp_cap cap;
 	bool signal_all;
+	/* Who may connect it, besides root. */
+	kuid_t owner;
+	pid_t creator;
 	struct c3iw_buffer *ring;
 	u32 slots;
 	u32 rqt_address, rqt_entries;

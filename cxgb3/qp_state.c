@@ -23,7 +23,7 @@ static void set_state(struct c3iw_qp *qp, enum ib_qp_state state)
 	qp->state = state;
 	/* Whatever is posted from here on is flushed. */
 	if (state == IB_QPS_ERR)
-		c3iw_qp_change_flags(qp, C3IW_QP_MAY_SEND | C3IW_QP_MAY_READ, 0);
+		c3iw_qp_change_flags(qp, C3IW_QP_FAILED | C3IW_QP_MAY_READ, C3IW_QP_CONNECTED);
 }
 
 static void flush_queue(struct c3iw_qp *qp, struct t3_queue *queue)
@@ -88,6 +88,13 @@ static void unlock_and_settle(struct c3iw_qp *qp, unsigned long flags)
 		tell_process(qp, qp->ibqp.recv_cq);
 }
 
+/* rdma_cm passes on any QP number that a process names. */
+static bool caller_may_connect(const struct c3iw_qp *qp)
+{
+	return current->tgid == qp->creator || uid_eq(current_euid(), qp->owner) ||
+	       uid_eq(current_euid(), GLOBAL_ROOT_UID);
+}
+
 struct c3iw_qp *c3iw_qp_claim(struct ib_device *ibdev, u32 qpn, struct c3iw_conn *conn)
 {
 	struct c3iw_qp *qp = c3iw_qp_get(to_c3iw_dev(ibdev), qpn);
@@ -97,7 +104,7 @@ struct c3iw_qp *c3iw_qp_claim(struct ib_device *ibdev, u32 qpn, struct c3iw_conn
 	if (!qp)
 		return ERR_PTR(-EINVAL);
 	spin_lock_irqsave(&qp->lock, flags);
-	free = is_idle(qp->state) && !qp->conn;
+	free = is_idle(qp->state) && !qp->conn && caller_may_connect(qp);
 	if (free)
 		qp->conn = conn;
 	spin_unlock_irqrestore(&qp->lock, flags);
@@ -117,11 +124,6 @@ void c3iw_qp_release(struct c3iw_qp *qp)
 		set_state(qp, IB_QPS_ERR);
 	unlock_and_settle(qp, flags);
 	c3iw_qp_put(qp);
-}
-
-void c3iw_qp_finish(struct c3iw_qp *qp, bool graceful)
-{
-	c3iw_qp_release(qp);
 }
 
 static void describe(const struct c3iw_qp *qp, struct t3_rdma_init_wr *init)
@@ -157,7 +159,7 @@ int c3iw_qp_start(struct c3iw_qp *qp, struct t3_rdma_init_wr *init)
 		qp->ird = be32_to_cpu(init->ird);
 		qp->port = FIELD_GET(T3_INIT_CHANNEL, be16_to_cpu(init->flags)) + 1;
 		set_state(qp, IB_QPS_RTS);
-		c3iw_qp_change_flags(qp, C3IW_QP_MAY_SEND | (qp->ord ? C3IW_QP_MAY_READ : 0), 0);
+		c3iw_qp_change_flags(qp, C3IW_QP_CONNECTED | (qp->ord ? C3IW_QP_MAY_READ : 0), 0);
 		ret = 0;
 	}
 	spin_unlock_irqrestore(&qp->lock, flags);

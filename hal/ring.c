@@ -15,7 +15,7 @@ int t3_ring_alloc(struct t3_adapter *adapter, struct t3_ring *ring, size_t size)
 {
 	ring->size = PAGE_ALIGN(size);
 	ring->cpu = dma_alloc_attrs(&adapter->pdev->dev, ring->size, &ring->dma,
-				    GFP_KERNEL | __GFP_NOWARN, RING_ATTRS);
+				    GFP_KERNEL | __GFP_RETRY_MAYFAIL | __GFP_NOWARN, RING_ATTRS);
 	return ring->cpu ? 0 : -ENOMEM;
 }
 

@@ -69,10 +69,11 @@ struct c3iw_cq_status {
 
 enum c3iw_qp_flags {
 	C3IW_QP_ALIVE		= 1 << 0,
-	C3IW_QP_MAY_SEND	= 1 << 1,	/* it is or was connected, or has failed */
-	C3IW_QP_MAY_READ	= 1 << 2,	/* likewise, unless its ORD is 0 */
+	C3IW_QP_CONNECTED	= 1 << 1,	/* and has not failed */
+	C3IW_QP_MAY_READ	= 1 << 2,	/* its ORD is not 0, or it has failed */
 	C3IW_QP_DO_NOT_RING	= 1 << 3,	/* the kernel will ring later */
-	C3IW_QP_FINISHED	= 1 << 4,	/* the card is done with it: flush */
+	C3IW_QP_FAILED		= 1 << 4,	/* keep new requests from the card */
+	C3IW_QP_FINISHED	= 1 << 5,	/* the card is done with it: flush */
 };
 
 struct c3iw_qp_status {

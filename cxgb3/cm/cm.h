@@ -29,7 +29,7 @@ void c3iw_cm_drain(struct c3iw_cm *cm);
 /*
  * After t3_adapter_kill(), while cxgb3's tables still exist, perhaps under
  * RTNL. Ends every connection and listener locally, with their events and
- * c3iw_qp_finish(), and returns all ids and L2 entries. Called once. iw_cm
+ * c3iw_qp_release(), and returns all ids and L2 entries. Called once. iw_cm
  * may go on calling afterwards.
  */
 void c3iw_cm_stop(struct c3iw_cm *cm);
@@ -44,8 +44,8 @@ extern const struct ib_device_ops c3iw_cm_ops;
 /*
  * Requests of a QP to the connection that has claimed it. They are made under
  * the QP's spinlock with interrupts off, so they only queue work. All may come
- * in any state, and more than once. After an abort, c3iw_qp_release() or
- * c3iw_qp_finish() and the last iw_cm event follow within T3_CARD_TIMEOUT.
+ * in any state, and more than once. After an abort, c3iw_qp_release()
+ * and the last iw_cm event follow within T3_CARD_TIMEOUT.
  */
 void c3iw_conn_close(struct c3iw_conn *conn);
 void c3iw_conn_abort(struct c3iw_conn *conn);
@@ -63,10 +63,13 @@ struct c3iw_cm *c3iw_cm_of(struct ib_device *ibdev);
 
 /*
  * Ties an idle QP to @conn, or returns an ERR_PTR. The QP stays, and may call
- * on @conn, until it is released or finished.
+ * on @conn, until it is released.
  */
 struct c3iw_qp *c3iw_qp_claim(struct ib_device *ibdev, u32 qpn, struct c3iw_conn *conn);
-/* Ends a claim when no RDMA_INIT was sent. */
+/*
+ * Ends the claim. A QP that was started is flushed, so that must wait for the
+ * connection's last message or the card's death, and precede IW_CM_EVENT_CLOSE.
+ */
 void c3iw_qp_release(struct c3iw_qp *qp);
 /*
  * Moves the QP to RTS, and completes @init, in which the caller has set the
@@ -76,10 +79,5 @@ void c3iw_qp_release(struct c3iw_qp *qp);
 int c3iw_qp_start(struct c3iw_qp *qp, struct t3_rdma_init_wr *init);
 /* The connection has begun to close or, if not @graceful, to abort. */
 void c3iw_qp_closing(struct c3iw_qp *qp, bool graceful);
-/*
- * Ends a claim after c3iw_qp_start(), at the connection's last message or the
- * card's death, and flushes. Call it before raising IW_CM_EVENT_CLOSE.
- */
-void c3iw_qp_finish(struct c3iw_qp *qp, bool graceful);
 
 #endif

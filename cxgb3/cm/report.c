@@ -120,9 +120,7 @@ static void report_failure(struct c3iw_conn *conn)
 
 void c3iw_report_end(struct c3iw_conn *conn)
 {
-	if (conn->qp_started)
-		c3iw_qp_finish(conn->qp, !conn->unclean);
-	else if (conn->qp)
+	if (conn->qp)
 		c3iw_qp_release(conn->qp);
 	conn->qp = NULL;
 	conn->qp_started = false;

@@ -1,4 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include <rdma/ib_umem.h>
 
-static_assert(sizeof(&ib_umem_get_va));
+typeof(ib_umem_get_va) *probe;

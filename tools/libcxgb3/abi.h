@@ -7,18 +7,34 @@
 
 #include "include/iw_cxgb3-abi.h"
 
-#define C3IW_COMMAND(name, command, response)		\
-	struct name {					\
-		IBV_ABI_REQ(command) ibv_cmd;		\
-		struct c3iw_request request;		\
-	};						\
-	struct name##_reply {				\
-		IBV_KABI_RESP(command) ibv_resp;	\
-		struct response resp;			\
-	}
+struct c3iw_get_context_cmd {
+	IBV_ABI_REQ(IB_USER_VERBS_CMD_GET_CONTEXT) ibv_cmd;
+	struct c3iw_request request;
+};
 
-C3IW_COMMAND(c3iw_get_context_cmd, IB_USER_VERBS_CMD_GET_CONTEXT, c3iw_context_resp);
-C3IW_COMMAND(c3iw_create_cq_cmd, IB_USER_VERBS_CMD_CREATE_CQ, c3iw_create_cq_resp);
-C3IW_COMMAND(c3iw_create_qp_cmd, IB_USER_VERBS_CMD_CREATE_QP, c3iw_create_qp_resp);
+struct c3iw_get_context_cmd_reply {
+	IBV_KABI_RESP(IB_USER_VERBS_CMD_GET_CONTEXT) ibv_resp;
+	struct c3iw_context_resp resp;
+};
+
+struct c3iw_create_cq_cmd {
+	IBV_ABI_REQ(IB_USER_VERBS_CMD_CREATE_CQ) ibv_cmd;
+	struct c3iw_request request;
+};
+
+struct c3iw_create_cq_cmd_reply {
+	IBV_KABI_RESP(IB_USER_VERBS_CMD_CREATE_CQ) ibv_resp;
+	struct c3iw_create_cq_resp resp;
+};
+
+struct c3iw_create_qp_cmd {
+	IBV_ABI_REQ(IB_USER_VERBS_CMD_CREATE_QP) ibv_cmd;
+	struct c3iw_request request;
+};
+
+struct c3iw_create_qp_cmd_reply {
+	IBV_KABI_RESP(IB_USER_VERBS_CMD_CREATE_QP) ibv_resp;
+	struct c3iw_create_qp_resp resp;
+};
 
 #endif

@@ -25,9 +25,9 @@ void c3iw_unmap(const void *mapping, size_t size)
 
 int c3iw_report(struct ibv_context *context, u16 method, u32 handle, u64 value)
 {
-	DECLARE_COMMAND_BUFFER(cmd,
-			       method == C3IW_METHOD_CQ_REPORT ? UVERBS_OBJECT_CQ : UVERBS_OBJECT_QP,
-			       method, 2);
+	u16 object = method == C3IW_METHOD_CQ_REPORT ? UVERBS_OBJECT_CQ : UVERBS_OBJECT_QP;
+
+	DECLARE_COMMAND_BUFFER(cmd, object, method, 2);
 
 	fill_attr_in_obj(cmd, C3IW_ATTR_REPORT_HANDLE, handle);
 	fill_attr_const_in(cmd, C3IW_ATTR_REPORT_VALUE, value);

@@ -98,7 +98,8 @@ void c3iw_flush_late(struct t3_queue *queue)
 	/* No lock: the caller may be inside a poll, or beside a lockless poller. */
 	atomic_store(&cq->rescan, true);
 	if (ibcq->channel)
-		c3iw_report(ibcq->context, C3IW_METHOD_CQ_REPORT, ibcq->handle, C3IW_CQ_HAS_FLUSHED);
+		c3iw_report(ibcq->context, C3IW_METHOD_CQ_REPORT, ibcq->handle,
+			    C3IW_CQ_HAS_FLUSHED);
 }
 
 void c3iw_reject(struct t3_wq *wq, u32 status)

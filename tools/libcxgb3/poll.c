@@ -2,13 +2,13 @@
 /* Polling, in the classic and the extended way. */
 #include "provider.h"
 
-static_assert((int)T3_WC_LOC_LEN_ERR == IBV_WC_LOC_LEN_ERR &&
-	      (int)T3_WC_LOC_PROT_ERR == IBV_WC_LOC_PROT_ERR &&
-	      (int)T3_WC_WR_FLUSH_ERR == IBV_WC_WR_FLUSH_ERR &&
-	      (int)T3_WC_MW_BIND_ERR == IBV_WC_MW_BIND_ERR &&
-	      (int)T3_WC_LOC_ACCESS_ERR == IBV_WC_LOC_ACCESS_ERR &&
-	      (int)T3_WC_FATAL_ERR == IBV_WC_FATAL_ERR &&
-	      (int)T3_WC_GENERAL_ERR == IBV_WC_GENERAL_ERR, "core/ speaks the verbs' statuses");
+static_assert((int)T3_WC_LOC_LEN_ERR == IBV_WC_LOC_LEN_ERR, "");
+static_assert((int)T3_WC_LOC_PROT_ERR == IBV_WC_LOC_PROT_ERR, "");
+static_assert((int)T3_WC_WR_FLUSH_ERR == IBV_WC_WR_FLUSH_ERR, "");
+static_assert((int)T3_WC_MW_BIND_ERR == IBV_WC_MW_BIND_ERR, "");
+static_assert((int)T3_WC_LOC_ACCESS_ERR == IBV_WC_LOC_ACCESS_ERR, "");
+static_assert((int)T3_WC_FATAL_ERR == IBV_WC_FATAL_ERR, "");
+static_assert((int)T3_WC_GENERAL_ERR == IBV_WC_GENERAL_ERR, "");
 
 static inline bool has_news(struct c3iw_cq *cq)
 {

@@ -8,6 +8,17 @@ int c3iw_refuse(struct c3iw_qp *qp, int error, const char *why)
 	return error;
 }
 
+/* Until the abort reaches it, the card would still carry them out. */
+bool c3iw_divert_if_failed(struct c3iw_qp *qp)
+{
+	u32 flags = READ_ONCE(qp->status->flags);
+
+	if (flags && !(flags & C3IW_QP_FAILED))
+		return false;
+	t3_wq_init(&qp->wq, qp->wq.qpid, &qp->dead_end, 1);
+	return true;
+}
+
 /* The builders return flits, or a negative errno. */
 static __always_inline int add_payload(struct c3iw_qp *qp, struct t3_payload *payload,
 				       u32 fixed_flits, const struct ibv_send_wr *wr,
@@ -29,7 +40,7 @@ static int build_read(struct c3iw_qp *qp, struct t3_slot *slot, const struct ibv
 {
 	if (unlikely((u32)wr->num_sge > 1 || (wr->send_flags & IBV_SEND_INLINE)))
 		return -c3iw_refuse(qp, EINVAL, "a read takes one segment, and is never inline");
-	if (unlikely(!c3iw_may(qp, C3IW_QP_MAY_READ)))
+	if (unlikely(!c3iw_may_read(qp)))
 		return -c3iw_refuse(qp, EINVAL, "the connection has an initiator depth of 0");
 	request->opcode = IBV_WC_RDMA_READ;
 	request->flags = c3iw_read_flags(wr->send_flags | qp->forced_flags);
@@ -88,11 +99,11 @@ int c3iw_post_send(struct ibv_qp *ibqp, struct ibv_send_wr *wr, struct ibv_send_
 	struct c3iw_qp *qp = to_c3iw_qp(ibqp);
 	int ret = 0;
 
-	if (unlikely(!c3iw_may(qp, C3IW_QP_MAY_SEND))) {
+	if (unlikely(!c3iw_begin_posting(qp))) {
+		c3iw_unlock(&qp->lock);
 		*bad_wr = wr;
 		return c3iw_refuse(qp, EINVAL, "it is not connected");
 	}
-	c3iw_lock(&qp->lock);
 	for (; wr; wr = wr->next) {
 		ret = post_one_send(qp, wr);
 		if (unlikely(ret)) {
@@ -130,7 +141,7 @@ int c3iw_post_recv(struct ibv_qp *ibqp, struct ibv_recv_wr *wr, struct ibv_recv_
 	struct c3iw_qp *qp = to_c3iw_qp(ibqp);
 	int ret = 0;
 
-	c3iw_lock(&qp->lock);
+	c3iw_begin_posting(qp);
 	for (; wr; wr = wr->next) {
 		ret = post_one_recv(qp, wr);
 		if (unlikely(ret)) {

@@ -36,11 +36,22 @@ static inline u8 c3iw_read_flags(unsigned int send_flags)
 }
 
 /* Once the device has gone, all is allowed, and flushed. */
-static inline bool c3iw_may(const struct c3iw_qp *qp, enum c3iw_qp_flags flag)
+static inline bool c3iw_may_read(const struct c3iw_qp *qp)
 {
 	u32 flags = READ_ONCE(qp->status->flags);
 
-	return likely(flags & flag) || !flags;
+	return likely(flags & C3IW_QP_MAY_READ) || !flags;
+}
+
+/* If the QP has failed, keeps all later requests from the card and returns true. */
+bool c3iw_divert_if_failed(struct c3iw_qp *qp) __attribute__((cold));
+
+/* Takes the lock. False if the QP awaits its connection, and so takes only receives. */
+static __always_inline bool c3iw_begin_posting(struct c3iw_qp *qp)
+{
+	c3iw_lock(&qp->lock);
+	return likely(READ_ONCE(qp->status->flags) & C3IW_QP_CONNECTED) ||
+	       c3iw_divert_if_failed(qp);
 }
 
 /* Drops the lock, and has the card or the poller take up what was posted to @queue. */

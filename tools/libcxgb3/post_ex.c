@@ -88,7 +88,7 @@ static void wr_rdma_read(struct ibv_qp_ex *ibqp, uint32_t rkey, uint64_t address
 	struct c3iw_qp *qp = from_extended(ibqp);
 	struct t3_request *request;
 
-	if (unlikely(!c3iw_may(qp, C3IW_QP_MAY_READ))) {
+	if (unlikely(!c3iw_may_read(qp))) {
 		fail(qp, EINVAL, "the connection has an initiator depth of 0");
 		return;
 	}
@@ -180,9 +180,11 @@ static void wr_set_inline_data_list(struct ibv_qp_ex *ibqp, size_t count,
 static void wr_start(struct ibv_qp_ex *ibqp)
 {
 	struct c3iw_qp *qp = from_extended(ibqp);
+	bool may_send = c3iw_begin_posting(qp);
 
-	c3iw_lock(&qp->lock);
 	qp->batch = (struct c3iw_batch){ .head = qp->wq.sq.head, .slot = qp->wq.next };
+	if (unlikely(!may_send))
+		fail(qp, EINVAL, "it is not connected");
 }
 
 static void wr_abort(struct ibv_qp_ex *ibqp)
@@ -196,8 +198,6 @@ static int wr_complete(struct ibv_qp_ex *ibqp)
 	struct t3_queue *sq = &qp->wq.sq;
 	u32 head = sq->head;
 
-	if (unlikely(!c3iw_may(qp, C3IW_QP_MAY_SEND)))
-		fail(qp, EINVAL, "it is not connected");
 	if (unlikely(qp->batch.error)) {
 		int error = qp->batch.error;
 

@@ -77,6 +77,8 @@ struct c3iw_batch {
 struct c3iw_qp {
 	struct verbs_qp verbs;
 	const struct c3iw_qp_status *status;
+	void *ring;
+	size_t ring_size;
 	void *doorbell;
 	__le32 doorbell_value;
 	/* IBV_SEND_SIGNALED if every request is. */
@@ -89,6 +91,8 @@ struct c3iw_qp {
 	struct c3iw_lock lock;
 	struct t3_wq wq;
 	struct c3iw_batch batch;
+	/* Takes the place of the ring once the QP has failed. */
+	struct t3_slot dead_end;
 };
 
 static inline struct c3iw_context *to_c3iw_context(struct ibv_context *ibcontext)

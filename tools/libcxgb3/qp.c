@@ -45,23 +45,22 @@ static bool create_queue(struct t3_queue *queue, u32 depth, struct ibv_cq *ibcq)
 static int create_queues(struct c3iw_qp *qp, const struct ibv_qp_init_attr_ex *attr,
 			 const struct c3iw_create_qp_resp *resp)
 {
-	struct t3_slot *ring;
-
 	if (!create_queue(&qp->wq.sq, attr->cap.max_send_wr, attr->send_cq) ||
 	    !create_queue(&qp->wq.rq, attr->cap.max_recv_wr, attr->recv_cq))
 		return ENOMEM;
-	ring = c3iw_map(qp->verbs.qp.context, resp->ring_key, resp->slots * sizeof(*ring),
-			PROT_READ | PROT_WRITE);
-	if (!ring)
+	qp->ring_size = resp->slots * sizeof(struct t3_slot);
+	qp->ring = c3iw_map(qp->verbs.qp.context, resp->ring_key, qp->ring_size,
+			    PROT_READ | PROT_WRITE);
+	if (!qp->ring)
 		return errno;
-	t3_wq_init(&qp->wq, qp->verbs.qp.qp_num, ring, resp->slots);
+	t3_wq_init(&qp->wq, qp->verbs.qp.qp_num, qp->ring, resp->slots);
 	return map_group(qp, resp);
 }
 
 /* Unmapping the ring is what lets the kernel reuse the QP's number. */
 static void free_qp(struct c3iw_qp *qp)
 {
-	c3iw_unmap(qp->wq.ring, (qp->wq.ring_end - qp->wq.ring) * sizeof(*qp->wq.ring));
+	c3iw_unmap(qp->ring, qp->ring_size);
 	free(qp->wq.sq.requests);
 	free(qp->wq.rq.requests);
 	free(qp);

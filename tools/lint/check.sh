@@ -37,7 +37,7 @@ checkpatch() {
 # Userspace has none of the kernel's types and macros that these checks ask for.
 checkpatch_user() {
 	checkpatch "$1" --ignore PREFER_KERNEL_TYPES,PREFER_DEFINED_ATTRIBUTE_MACRO,BIT_MACRO,VOLATILE \
-		--ignore NEW_TYPEDEFS,ARRAY_SIZE,CAMELCASE,STRCPY,STRNCPY
+		--ignore NEW_TYPEDEFS,ARRAY_SIZE,CAMELCASE,STRCPY,STRNCPY,USE_NEGATIVE_ERRNO
 }
 
 # FILE is a Kbuild. Neither sparse nor W=1 fails the build, so any output counts.
