@@ -144,8 +144,8 @@ TEST(Mpa, InitiatorObjectsWithoutHoldingItsTerminate) {
 }
 
 TEST(Mpa, InitiatorToleratesAnOlderReply) {
-  for (const Bytes& bytes : {reply({0x40, 1, 0, 0}), reply({0x40, 2, 0, 0}),
-                             reply({0x50, 2, 0, 4, 0, 8, 0x40, 3})}) {
+  for (const Bytes& bytes :
+       {reply({0x40, 1, 0, 0}), reply({0x40, 2, 0, 0}), reply({0x50, 2, 0, 4, 0, 8, 0x40, 3})}) {
     const Conclusion got = conclude(bytes, {3, 4});
     EXPECT_EQ(got.result, T3_MPA_OK);
     EXPECT_FALSE(got.terms.rtr);

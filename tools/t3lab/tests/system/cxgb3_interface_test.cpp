@@ -20,12 +20,12 @@ std::string against_headers() {
 // Builds the first object that depends on the comparison, after a sed script has changed our side.
 Result build_after(const std::string& edit, const std::string& variables) {
   const TemporaryDirectory copy;
-  return run_program({"sh", "-ec",
-                      "cd " + copy.path() + "; for part in Kbuild include core hal scripts; do " +
-                          "cp -r /src/$part .; done; sed -i '" + edit + "' include/cxgb3_if.h; " +
-                          "make -s -C " + kernel_directory() + "/headers M=$PWD " + variables +
-                          " hal/offload.o"},
-                     Seconds(300));
+  return run_program(
+      {"sh", "-ec",
+       "cd " + copy.path() + "; for part in Kbuild include core hal scripts; do " +
+           "cp -r /src/$part .; done; sed -i '" + edit + "' include/cxgb3_if.h; " + "make -s -C " +
+           kernel_directory() + "/headers M=$PWD " + variables + " hal/offload.o"},
+      Seconds(300));
 }
 
 void expect_layout_changes_noticed(const std::string& variables) {
@@ -34,11 +34,12 @@ void expect_layout_changes_noticed(const std::string& variables) {
       "/^.RDMA_CQ_OP/s/14/16/; s/OFFLOAD_DB_DROP/OFFLOAD_DB_LOST/",
       variables);
   EXPECT_NE(result.status, 0);
-  EXPECT_THAT(result.output,
-              AllOf(HasSubstr("struct t3cdev has another size"), HasSubstr("ulp has moved"),
-                    HasSubstr("smt_idx has another type"), HasSubstr("RDMA_CQ_OP has another value"),
-                    HasSubstr("OFFLOAD_DB_LOST does not exist"),
-                    HasSubstr("does not support that kernel")));
+  EXPECT_THAT(
+      result.output,
+      AllOf(HasSubstr("struct t3cdev has another size"), HasSubstr("ulp has moved"),
+            HasSubstr("smt_idx has another type"), HasSubstr("RDMA_CQ_OP has another value"),
+            HasSubstr("OFFLOAD_DB_LOST does not exist"),
+            HasSubstr("does not support that kernel")));
 }
 
 TEST(Cxgb3Interface, MatchesTheKernelsHeaders) {
