@@ -30,6 +30,17 @@ void c3iw_accept_syn(struct c3iw_conn *conn, const struct t3_cpl_event *syn)
 	c3iw_route_probe(conn);
 }
 
+void c3iw_accept_established(struct c3iw_conn *conn, const struct t3_cpl_event *event)
+{
+	if (conn->state != C3IW_CONN_ACCEPTING)
+		return;
+	t3_tcp_established(&conn->tcp, event);
+	c3iw_conn_enter(conn, C3IW_CONN_AWAIT_FRAME);
+	/* It was given up during the handshake. */
+	if (conn->error)
+		c3iw_close_abort(conn, conn->error, NULL);
+}
+
 static int send_rejection(struct c3iw_conn *conn, const void *private_data, u8 private_length)
 {
 	struct t3_mpa_frame reply;

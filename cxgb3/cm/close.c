@@ -32,15 +32,20 @@ void c3iw_close_terminate(struct c3iw_conn *conn, u16 cause)
 	c3iw_conn_hurry(conn, TERMINATE_TIMEOUT);
 }
 
-/* A started QP must wait for the last message. Nothing else has to. */
-static void let_go(struct c3iw_conn *conn)
+static void condemn(struct c3iw_conn *conn)
 {
 	conn->unclean = true;
 	c3iw_listener_disown(conn);
 	c3iw_accept_forget(conn);
 	if (conn->qp_started)
 		c3iw_qp_closing(conn->qp, false);
-	else if (!conn->stream.redial)
+}
+
+/* A started QP must wait for the last message. Nothing else has to. */
+static void let_go(struct c3iw_conn *conn)
+{
+	condemn(conn);
+	if (!conn->qp_started && !conn->stream.redial)
 		c3iw_report_end(conn);
 }
 
@@ -80,6 +85,12 @@ void c3iw_close_abort(struct c3iw_conn *conn, int error, const char *reason)
 	case C3IW_CONN_ACCEPTING:
 		if (t3_tcp_withdraw(&conn->tcp)) {
 			c3iw_conn_end(conn);
+			break;
+		}
+		/* An abort, on the other queue, could overtake the accept. Wait for its outcome. */
+		if (conn->has_deadline) {
+			condemn(conn);
+			c3iw_conn_hurry(conn, LINGER);
 			break;
 		}
 		fallthrough;
@@ -160,7 +171,7 @@ void c3iw_close_expired(struct c3iw_conn *conn)
 	if (conn->state == C3IW_CONN_ABORTING || conn->state == C3IW_CONN_RESET) {
 		t3_adapter_timed_out(conn->cm->offload.adapter, "the abort of a connection");
 		wake_up_all(&conn->cm->conn_ended);
-	} else if (test_and_clear_bit(C3IW_WISH_ABORT, &conn->wishes)) {
+	} else if (test_and_clear_bit(C3IW_WISH_ABORT, &conn->wishes) || conn->error) {
 		c3iw_close_abort(conn, -ECONNABORTED, NULL);
 	} else {
 		c3iw_close_abort(conn, -ETIMEDOUT, overdue(conn));
@@ -223,17 +234,17 @@ static void closed_badly(struct c3iw_conn *conn)
 	}
 }
 
+/* The two notices may differ in their status. Earlier drivers went by the second. */
 static void killed(struct c3iw_conn *conn, u8 status)
 {
 	/* A reset is how many programs leave an established connection. */
 	if (status != CPL_ERR_CONN_RESET)
 		c3iw_conn_log(conn, "%s", t3_cpl_status_name(status));
-	else if (conn->state == C3IW_CONN_AWAIT_FRAME)
+	else
 		c3iw_connect_spurned(conn);
 	if (!conn->stream.redial)
 		c3iw_conn_blame(conn, t3_cpl_errno(status));
-	c3iw_conn_enter(conn, C3IW_CONN_RESET);
-	let_go(conn);
+	last_message(conn);
 }
 
 static void abort_notice(struct c3iw_conn *conn, const struct t3_cpl_event *event)
@@ -249,10 +260,12 @@ static void abort_notice(struct c3iw_conn *conn, const struct t3_cpl_event *even
 	if (++conn->stream.abort_notices == ABORT_COPIES)
 		t3_tcp_answer_abort(&conn->tcp, event);
 
-	if (conn->state == C3IW_CONN_RESET)
-		last_message(conn);
-	else if (conn->state != C3IW_CONN_ABORTING && conn->state != C3IW_CONN_ENDED)
+	if (conn->state == C3IW_CONN_RESET) {
 		killed(conn, event->status);
+	} else if (conn->state != C3IW_CONN_ABORTING && conn->state != C3IW_CONN_ENDED) {
+		c3iw_conn_enter(conn, C3IW_CONN_RESET);
+		condemn(conn);
+	}
 }
 
 void c3iw_close_event(struct c3iw_conn *conn, const struct t3_cpl_event *event)

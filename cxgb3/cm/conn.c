@@ -141,10 +141,7 @@ static void dispatch(struct c3iw_conn *conn, struct sk_buff *skb)
 		c3iw_accept_syn(conn, event);
 		break;
 	case CPL_PASS_ESTABLISH:
-		if (conn->state != C3IW_CONN_ACCEPTING)
-			break;
-		t3_tcp_established(&conn->tcp, event);
-		c3iw_conn_enter(conn, C3IW_CONN_AWAIT_FRAME);
+		c3iw_accept_established(conn, event);
 		break;
 	case CPL_ACT_ESTABLISH:
 		c3iw_connect_established(conn, event);

@@ -185,7 +185,7 @@ void c3iw_connect_replied(struct c3iw_conn *conn)
 
 void c3iw_connect_spurned(struct c3iw_conn *conn)
 {
-	conn->stream.redial = conn->initiator && !conn->stream.received &&
+	conn->stream.redial = conn->initiator && !conn->error && !conn->stream.received &&
 			      conn->params.mpa.revision == MPA_REVISION_ENHANCED;
 }
 

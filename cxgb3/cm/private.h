@@ -184,6 +184,7 @@ void c3iw_listener_disown(struct c3iw_conn *conn);
 
 /* accept.c */
 void c3iw_accept_syn(struct c3iw_conn *conn, const struct t3_cpl_event *syn);
+void c3iw_accept_established(struct c3iw_conn *conn, const struct t3_cpl_event *event);
 void c3iw_accept_requested(struct c3iw_conn *conn);
 void c3iw_accept_forget(struct c3iw_conn *conn);
 void c3iw_accept_orphan(struct c3iw_listener *listener);
