@@ -4,6 +4,19 @@
 #include "net/packet.h"
 
 namespace t3emu {
+namespace {
+
+bool checksums_hold(Bytes frame, const IpLayout& ip) {
+  if (ip.end < ip.payload || ip.end > frame.size()) return false;
+  const Bytes header = frame.subspan(ip.header, ip.payload - ip.header);
+  const Bytes payload = frame.subspan(ip.payload, ip.end - ip.payload);
+  Checksum sum;
+  if (ip.protocol == protocol_tcp || ip.protocol == protocol_udp)
+    sum.add_pseudo_header(header, payload.size());
+  return Checksum().add(header).value() == 0 && sum.add(payload).value() == 0;
+}
+
+}  // namespace
 
 BadWire::BadWire(Environment& env, Direction direction, Deliver deliver)
     : env_(env),
@@ -53,10 +66,11 @@ bool BadWire::impaired() const {
           switches.corrupt > 0 || switches.delay > 0);
 }
 
-// Frames carry no FCS here, so damage is kept to the bytes that an IP or transport checksum covers.
+// Frames carry no FCS here, so the damage must be such that a checksum catches it. A second flipped
+// bit could cancel the first, so a frame that is already damaged is left alone.
 void BadWire::damage(MutableBytes frame) {
   const auto ip = locate_ip(frame);
-  if (!ip || ip->end <= ip->header || ip->end > frame.size()) return;
+  if (!ip || !checksums_hold(frame, *ip)) return;
   ++env_.counters.wire_corrupted;
   const size_t at = ip->header + random_.below(ip->end - ip->header);
   frame[at] ^= static_cast<uint8_t>(1U << random_.below(8));

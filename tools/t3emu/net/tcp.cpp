@@ -71,7 +71,8 @@ void Tcp::receive(const TcpSegment& segment) {
     case State::closed:
       return;
     case State::finished:
-      if (segment.has(tcp_fin)) acknowledge();
+      // Our last ACK was lost, and it may have covered data too.
+      if (segment.has(tcp_fin) || !segment.payload.empty()) acknowledge();
       return;
     case State::syn_held:
       if (segment.has(tcp_rst) && segment.sequence == first_received()) fail(TcpFailure::reset);

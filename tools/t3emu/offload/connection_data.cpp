@@ -23,7 +23,7 @@ void Connection::emit(const TcpSegment& segment) {
 }
 
 bool Connection::may_emit_data() {
-  if (env_.platform.wire_has_room(options_.channel())) return true;
+  if (engine_.may_use_wire(options_.channel(), tid_)) return true;
   if (!std::exchange(waits_for_wire_, true)) engine_.wait_for_wire(options_.channel(), tid_);
   return false;
 }

@@ -271,11 +271,17 @@ void OffloadEngine::forget_tuple(const Connection& connection) {
     by_tuple_.erase(found);
 }
 
+bool OffloadEngine::may_use_wire(unsigned port, uint32_t tid) {
+  return (waiting_for_wire_.at(port).empty() || turn_.at(port) == tid) &&
+         env_.platform.wire_has_room(port);
+}
+
 // One connection at a time, so that those left waiting keep their place when the wire fills again.
 void OffloadEngine::serve_waiting() {
   for (unsigned port = 0; port < most_ports; ++port) {
     std::deque<uint32_t>& waiting = waiting_for_wire_.at(port);
     if (waiting.empty() || !env_.platform.wire_has_room(port)) continue;
+    turn_.at(port) = waiting.front();
     Connection* connection = find(waiting.front());
     waiting.pop_front();
     if (connection != nullptr) connection->resume_sending();

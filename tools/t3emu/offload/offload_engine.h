@@ -29,6 +29,7 @@ class OffloadEngine : Pinned {
 
   // For the connections.
   void forget_tuple(const Connection& connection);
+  bool may_use_wire(unsigned port, uint32_t tid);
   void wait_for_wire(unsigned port, uint32_t tid) { waiting_for_wire_.at(port).push_back(tid); }
 
  private:
@@ -56,6 +57,7 @@ class OffloadEngine : Pinned {
   std::deque<uint32_t> free_tids_;
   std::map<FourTuple, Connection*> by_tuple_;
   std::array<std::deque<uint32_t>, most_ports> waiting_for_wire_;
+  std::array<uint32_t, most_ports> turn_{};  // the TID that left the queue last
   Timer wire_timer_;
 };
 

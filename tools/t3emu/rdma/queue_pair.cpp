@@ -142,7 +142,7 @@ uint64_t QueuePair::receive_detail(std::optional<uint32_t> stag, std::optional<u
 void QueuePair::close() {
   closing_ = true;
   fetching_ = true;
-  if (env_.switches.close_drains) {
+  if (env_.switches.close_drains && !stopped_) {
     wake();
     return;
   }
