@@ -67,3 +67,5 @@ target_link_libraries(t3emu_test PRIVATE t3emu_testbed t3emu_io GTest::gtest_mai
 add_dependencies(t3emu_test t3emu)
 t3emu_batch(t3emu_test 3)
 gtest_discover_tests(t3emu_test TEST_PREFIX t3emu. DISCOVERY_TIMEOUT 60)
+
+add_subdirectory(fuzz)

@@ -228,30 +228,34 @@ std::optional<uint32_t> OffloadEngine::listener_for(Endpoint local) const {
   return std::nullopt;
 }
 
-Connection* OffloadEngine::allocate(const FourTuple& tuple) {
+std::optional<uint32_t> OffloadEngine::take_free_tid() {
   constexpr uint32_t firmware_contexts = 65536;
-  for (const uint32_t count = std::min(registers_[reg::mc5_db_server_index], firmware_contexts);
-       connections_.size() < count;) {
-    free_tids_.push_back(static_cast<uint32_t>(connections_.size()));
-    connections_.emplace_back();
-  }
   const Switches& switches = env_.switches;
-  if (free_tids_.empty() ||
-      (switches.max_tids != 0 && env_.counters.live_tids >= switches.max_tids))
-    return nullptr;
-  if (switches.tid_order != TidOrder::oldest) {
-    const size_t chosen = switches.tid_order == TidOrder::newest
-                              ? free_tids_.size() - 1
-                              : env_.random.below(free_tids_.size());
-    std::swap(free_tids_[chosen], free_tids_.back());
-    free_tids_.push_front(free_tids_.back());
-    free_tids_.pop_back();
+  if (switches.max_tids != 0 && env_.counters.live_tids >= switches.max_tids) return std::nullopt;
+
+  // The TIDs that were never used count as the oldest.
+  const size_t total = std::min(registers_[reg::mc5_db_server_index], firmware_contexts);
+  const size_t unused = total - std::min(total, connections_.size());
+  const size_t count = unused + released_tids_.size();
+  if (count == 0) return std::nullopt;
+  size_t chosen = 0;
+  if (switches.tid_order != TidOrder::oldest)
+    chosen = switches.tid_order == TidOrder::newest ? count - 1 : env_.random.below(count);
+  if (chosen < unused) {
+    connections_.emplace_back();
+    return connections_.size() - 1;
   }
-  const uint32_t tid = free_tids_.front();
-  free_tids_.pop_front();
-  connections_[tid] = std::make_unique<Connection>(*this, tid, tuple);
+  const uint32_t tid = released_tids_[chosen - unused];
+  released_tids_.erase(released_tids_.begin() + static_cast<ptrdiff_t>(chosen - unused));
+  return tid;
+}
+
+Connection* OffloadEngine::allocate(const FourTuple& tuple) {
+  const auto tid = take_free_tid();
+  if (!tid) return nullptr;
+  connections_[*tid] = std::make_unique<Connection>(*this, *tid, tuple);
   ++env_.counters.live_tids;
-  return by_tuple_[tuple] = connections_[tid].get();
+  return by_tuple_[tuple] = connections_[*tid].get();
 }
 
 Connection* OffloadEngine::find(uint32_t tid) {
@@ -261,7 +265,7 @@ Connection* OffloadEngine::find(uint32_t tid) {
 void OffloadEngine::free_if_reusable(uint32_t tid) {
   if (!connections_[tid]->reusable()) return;
   connections_[tid].reset();
-  free_tids_.push_back(tid);
+  released_tids_.push_back(tid);
   --env_.counters.live_tids;
 }
 

@@ -41,6 +41,7 @@ class OffloadEngine : Pinned {
   void connect(uint32_t atid, Bytes message);
   [[nodiscard]] std::optional<uint32_t> listener_for(Endpoint local) const;
 
+  std::optional<uint32_t> take_free_tid();
   Connection* allocate(const FourTuple& tuple);
   Connection* find(uint32_t tid);
   void free_if_reusable(uint32_t tid);
@@ -54,7 +55,7 @@ class OffloadEngine : Pinned {
   std::map<uint32_t, Endpoint> listeners_;
   std::multimap<Endpoint, uint32_t> listeners_by_address_;
   std::vector<std::unique_ptr<Connection>> connections_;  // by TID
-  std::deque<uint32_t> free_tids_;
+  std::deque<uint32_t> released_tids_;
   std::map<FourTuple, Connection*> by_tuple_;
   std::array<std::deque<uint32_t>, most_ports> waiting_for_wire_;
   std::array<uint32_t, most_ports> turn_{};  // the TID that left the queue last

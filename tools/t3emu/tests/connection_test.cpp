@@ -275,6 +275,20 @@ TEST(Abort, TidIsReusedOnlyAfterBothReleaseAndReply) {
   EXPECT_EQ(rig.b.card.counters().live_tids, 0U);
 }
 
+TEST(Tids, AreReusedOldestOrNewestFirst) {
+  for (const bool newest : {false, true}) {
+    TcpRig rig({newest ? "tid_order=newest" : "tid_order=oldest"});
+    rig.a.write(0x714, 3);
+    rig.establish().first.release();
+    rig.establish().first.release();
+    for (const uint32_t tid : newest ? std::array{0U, 1U, 2U} : std::array{2U, 0U, 1U})
+      EXPECT_EQ(rig.establish().first.tid, tid);
+    rig.connect(1);
+    rig.settle();
+    EXPECT_EQ(rig.a.take(act_open_rpl).body[23], 3);  // the TCAM is full
+  }
+}
+
 // The statuses of the abort notifications until the connection is dead.
 Data statuses_until_dead(TcpRig& rig) {
   rig.tap = drop_all;
