@@ -42,8 +42,8 @@ class Loop {
       : server_(server), events_(rdma_create_event_channel()) {
     addrinfo* address = nullptr;
     if (getaddrinfo(host, port, nullptr, &address) != 0) throw std::runtime_error("bad address");
-    check(events_ != nullptr && rdma_create_id(events_, &id_, nullptr, RDMA_PS_TCP) == 0,
-          "rdma_cm");
+    if (events_ == nullptr) throw std::runtime_error("there is no RDMA device");
+    check(rdma_create_id(events_, &id_, nullptr, RDMA_PS_TCP) == 0, "rdma_create_id");
     fds_[kCm].fd = nonblocking(events_->fd);
     if (server) {
       check(rdma_bind_addr(id_, address->ai_addr) == 0 && rdma_listen(id_, 1) == 0, "listen");

@@ -18,6 +18,17 @@ class Failure : public std::runtime_error {
 
 [[noreturn]] void fail(std::string_view what, Where where = Where::current());
 
+// While it lives, its text is added to the thread's failures.
+class Step {
+ public:
+  explicit Step(std::string text);
+  Step(const Step&) = delete;
+  Step& operator=(const Step&) = delete;
+  Step(Step&&) = delete;
+  Step& operator=(Step&&) = delete;
+  ~Step();
+};
+
 std::string error_text(int error);
 
 // Providers report errors as errno, -errno, or -1 with errno set. Gives 0 or the errno.

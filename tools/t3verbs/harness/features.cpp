@@ -26,6 +26,8 @@ constexpr auto kDeviations = std::to_array<Deviation>({
     {Feature::kEmptyQueues, false, "siw_create_qp() refuses a send queue of depth 0"},
     {Feature::kEmptyReceive, false, "libsiw's push_recv_wqe() refuses a receive with no segments"},
     {Feature::kEmptyRead, false, "siw gives every read one segment, whatever was posted"},
+    {Feature::kEmptySegment, false,
+     "siw_tx_hdt() crashes the kernel on an empty segment between others"},
     {Feature::kOrderBehindReads, false, "siw completes sends and writes ahead of an earlier read"},
     {Feature::kFencedRead, false, "siw_activate_tx_from_sq() fails a read that has a fence"},
     {Feature::kPostErrors, false,

@@ -21,6 +21,7 @@ enum class Feature : uint8_t {
   kEmptyQueues,
   kEmptyReceive,
   kEmptyRead,
+  kEmptySegment,
   kOrderBehindReads,
   kFencedRead,
   kPostErrors,

@@ -51,23 +51,25 @@ void TwoHosts::SetUp() {
 
 void TwoHosts::TearDown() {
   watch_while_waiting(-1, nullptr);
-  SideChannel& channel = session().channel();
-  std::string theirs = channel.exchange_verdicts(failures_so_far());
-  const bool failed_before = HasFailure();
+  std::string theirs;
+  const auto exchange_verdicts = [&] {
+    const std::string verdict = session().channel().exchange_verdicts(failures_so_far());
+    if (theirs.empty()) theirs = verdict;
+  };
+  exchange_verdicts();
 
-  while (!kept_.empty()) {
-    kept_.pop_back();
-  }
+  // Two T3s tear down at once, which crosses their aborts. Another device is spared that.
+  const bool t3_here = session().here().family == Family::kT3;
+  const bool in_turn = t3_here != (session().there().family == Family::kT3);
+  const bool second = in_turn && t3_here;
+  if (second) exchange_verdicts();
+  while (!kept_.empty()) kept_.pop_back();
   EXPECT_EQ(take_failed_releases(), 0) << "objects could not be destroyed";
+  if (in_turn && !second) exchange_verdicts();
 
   // Also keeps the next test from starting while the other host still tears down.
-  const std::string later = channel.exchange_verdicts(failed_before ? "" : failures_so_far());
-  if (theirs.empty()) {
-    theirs = later;
-  }
-  if (!theirs.empty()) {
-    ADD_FAILURE() << "on the other host: " << theirs;
-  }
+  exchange_verdicts();
+  if (!theirs.empty()) ADD_FAILURE() << "on the other host: " << theirs;
 }
 
 std::string TwoHosts::lacks(Side side, Feature feature) {

@@ -22,6 +22,11 @@
   }                                                     \
   static_assert(true)
 
+// SCOPED_TRACE for both kinds of failure: an exception would unwind it before it is printed.
+#define STEP(text)    \
+  SCOPED_TRACE(text); \
+  const Step current_step(text)
+
 namespace t3verbs {
 
 // kHere is for tests in which the hosts do not meet, so that each may skip by itself.

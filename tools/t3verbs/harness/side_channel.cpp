@@ -83,7 +83,7 @@ void SideChannel::check_other_host() {
   if (std::ranges::any_of(inbox_, [](const Message& message) {
         return message.kind == Kind::kVerdict && !message.body.empty();
       })) {
-    throw Failure("the other host has left the test");
+    fail("the other host has left the test");
   }
 }
 

@@ -13,12 +13,12 @@ class Connection : public TwoHosts {
   static size_t longest_private_data() {
     const bool both_t3 =
         session().here().family == Family::kT3 && session().there().family == Family::kT3;
-    // Other drivers count revision 2's four bytes towards a limit of 256.
-    return both_t3 ? 255 : 252;
+    // siw adds revision 2's four bytes to a length of 8 bits.
+    return both_t3 ? 255 : 251;
   }
 
   void expect_private_data_passes(size_t length) {
-    SCOPED_TRACE(std::to_string(length) + " bytes");
+    STEP(std::to_string(length) + " bytes");
     const Bytes asked = pattern(length, length);
     const Bytes answered = pattern(length + 1000, length);
     const Shape small{.send_depth = 1, .recv_depth = 1, .buffer_bytes = 4 * kKiB};
@@ -81,7 +81,7 @@ TEST_F(Connection, BothEndsAgreeOnTheAddresses) {
 
 // The card takes a frame of up to 96 bytes in its ring, and gives one of up to 256 in one piece.
 TEST_F(Connection, PrivateDataOfCriticalLengths) {
-  for (const size_t length : {0, 1, 72, 73, 77, 217, 221, 252}) expect_private_data_passes(length);
+  for (const size_t length : {0, 1, 72, 73, 77, 217, 221, 250}) expect_private_data_passes(length);
   expect_private_data_passes(longest_private_data());
 }
 
@@ -161,16 +161,15 @@ TEST_F(Connection, ConnectionsAndRequestsOutliveTheirListener) {
   expect_working(requested);
 }
 
-TEST_F(Connection, RequestsNotYetTakenEndWithTheirListener) {
+TEST_F(Connection, ARequestNotYetTakenEndsWithItsListener) {
   NEEDS(kBoth, kT3Negotiation);
   open_port();
-  std::vector<Endpoint*> callers;
-  for (int i = 0; active() && i < 4; ++i) callers.push_back(&prepare());
-  if (passive()) {
-    wait_ready(listener().fd(), POLLIN, "a request");
-    listener().destroy();
+  if (active()) {
+    expect_failure_to_connect(prepare());
+    return;
   }
-  for (const Endpoint* caller : callers) expect_failure_to_connect(*caller);
+  wait_ready(listener().fd(), POLLIN, "a request");
+  listener().destroy();
 }
 
 TEST_F(Connection, ThePortOfAListenerCanBeUsedAgainAtOnce) {

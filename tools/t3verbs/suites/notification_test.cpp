@@ -283,26 +283,31 @@ class Overflow : public TwoHosts {
   }
 
   bool overflows_with(uint32_t count) {
-    SCOPED_TRACE(std::to_string(count) + " completions");
+    STEP(std::to_string(count) + " completions");
     auto& cq = make<CompletionQueue>(context(), 1);
     Endpoint& endpoint = connect_pair({.send_depth = count + 1, .send_cq = &cq});
-    endpoint.post_receive(1, {endpoint.buffer().segment(0, 8)});
+    if (passive()) {
+      endpoint.post_receive(1, {endpoint.buffer().segment(0, 8)});
+      meet();
+      endpoint.expect_receive(1, 8);
+      meet();
+      return hear() != 0;
+    }
     std::vector<Work> chain;
     for (uint32_t id = 0; id < count; ++id) chain.push_back(rdma_write(id, {}, endpoint.remote()));
     chain.push_back(send(count, {endpoint.buffer().segment(8, 8)}).unsignalled());
     meet();
     endpoint.post_all(chain);
-    endpoint.expect_receive(1, 8);
     meet();
     const bool overflowed = poll_all(cq, count);
     if (overflowed) expect_cq_error(cq);
-    meet();
+    tell(overflowed ? 1 : 0);
     return overflowed;
   }
 };
 
 TEST_F(Overflow, GivesAnErrorAndNeverAWrongCompletion) {
-  NEEDS(kBoth, kT3Errors);
+  NEEDS(kActive, kT3Errors);
   EXPECT_FALSE(overflows_with(1));
   for (const uint32_t count : {1024, 2048, 4096}) overflows_with(count);
   EXPECT_TRUE(overflows_with(8191));

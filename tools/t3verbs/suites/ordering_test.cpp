@@ -267,7 +267,7 @@ class RandomWork : public TwoHosts {
   }
 
   void play(int rounds) {
-    SCOPED_TRACE("--seed " + std::to_string(session().options().seed));
+    STEP("--seed " + std::to_string(session().options().seed));
     std::mt19937_64 random(session().options().seed);
     Endpoint& endpoint = connect_pair(
         {.send_depth = kRequests, .recv_depth = kRequests, .buffer_bytes = (2 * kArea) + kSlot});

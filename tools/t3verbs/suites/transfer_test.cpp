@@ -147,6 +147,7 @@ TEST_F(Transfer, WritesGatherFromOneToFourSegments) {
 }
 
 TEST_F(Transfer, SegmentsMayBeEmptyOrLieInDifferentRegions) {
+  NEEDS(kActive, kEmptySegment);
   Endpoint& endpoint = connect_pair();
   const Region& first = endpoint.buffer();
   const Region& second = make<Region>(endpoint.pd(), 4 * kKiB);
@@ -303,7 +304,7 @@ TEST_F(Transfer, ASendChainStopsAtItsFirstBadRequest) {
       {9, IBV_WR_TSO, {word}},
   };
   for (size_t i = 0; active() && i < bad_requests.size(); ++i) {
-    SCOPED_TRACE("bad request " + std::to_string(i));
+    STEP("bad request " + std::to_string(i));
     const PostResult result = post_chain(
         endpoint.qp(), {rdma_write(1, {word}, to), bad_requests[i], rdma_write(2, {word}, to)});
     ASSERT_TRUE(result.error == EINVAL || result.error == EOPNOTSUPP) << result.error;

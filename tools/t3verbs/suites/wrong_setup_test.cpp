@@ -17,8 +17,6 @@ Bytes with_byte(Bytes bytes, size_t offset, uint8_t value) {
 // Frames that no amount of further data could make good.
 std::vector<Bytes> bad_frames(bool reply) {
   const Bytes good = encode(Frame{.reply = reply});
-  Bytes data_behind = good;
-  append(data_behind, FpduStream(true, false).frame(encode(send_message(1, pattern(1, 8)))));
   return {
       pattern(1, 40),
       pattern(2, 3000),
@@ -32,8 +30,13 @@ std::vector<Bytes> bad_frames(bool reply) {
           Frame{.reply = reply, .revision = 1, .enhanced = false, .private_data = pattern(4, 256)}),
       encode(
           Frame{.reply = reply, .revision = 1, .enhanced = false, .private_data = pattern(5, 512)}),
-      data_behind,
   };
+}
+
+Bytes with_fpdu_behind(const Frame& frame) {
+  Bytes bytes = encode(frame);
+  append(bytes, FpduStream(true, false).frame(encode(send_message(1, pattern(1, 8)))));
+  return bytes;
 }
 
 class WrongSetUp : public AgainstRawPeer {
@@ -66,7 +69,7 @@ class WrongSetUp : public AgainstRawPeer {
 TEST_F(WrongSetUp, BadRequestsNeverReachTheConsumer) {
   open_port();
   for (const Bytes& frame : subject() ? std::vector<Bytes>{} : bad_frames(false)) {
-    SCOPED_TRACE(::testing::PrintToString(frame));
+    STEP(::testing::PrintToString(frame));
     dial().socket().write(frame);
     peer().expect_end();
   }
@@ -76,7 +79,7 @@ TEST_F(WrongSetUp, BadRequestsNeverReachTheConsumer) {
 TEST_F(WrongSetUp, BadRepliesFailTheConnect) {
   open_raw_port();
   for (const Bytes& frame : bad_frames(true)) {
-    SCOPED_TRACE(::testing::PrintToString(frame));
+    STEP(::testing::PrintToString(frame));
     if (subject()) {
       call_raw_peer();
       expect_connect_fails();
@@ -87,6 +90,39 @@ TEST_F(WrongSetUp, BadRepliesFailTheConnect) {
     }
   }
   establish_outward({.reply = true});
+}
+
+// If the card hands the frame up by itself, the consumer hears of the connection before it ends.
+TEST_F(WrongSetUp, DataRightBehindTheRequest) {
+  open_port();
+  if (!subject()) {
+    dial().socket().write(with_fpdu_behind({}));
+    peer().expect_end();
+    // The consumer hears of requests in order, so this one shows whether the bad one came.
+    dial().send(Frame{.private_data = {1}});
+    return;
+  }
+  if (take_request().private_data.empty()) {
+    const Endpoint& bad = endpoint();
+    EXPECT_EQ(take_request().private_data, Bytes{1});
+    EXPECT_EQ(bad.cm().try_accept({}), ECONNRESET);
+  }
+}
+
+TEST_F(WrongSetUp, DataRightBehindTheReply) {
+  open_raw_port();
+  if (!subject()) {
+    answer().next_frame();
+    peer().socket().write(with_fpdu_behind({.reply = true}));
+    peer().await_end();
+    peer().socket().send_fin();
+    return;
+  }
+  call_raw_peer();
+  if (endpoint().cm().next_event().type == RDMA_CM_EVENT_ESTABLISHED) {
+    endpoint().cm().expect(RDMA_CM_EVENT_DISCONNECTED);
+  }
+  EXPECT_NE(endpoint().state(), IBV_QPS_RTS);
 }
 
 TEST_F(WrongSetUp, FinOrResetWithinTheRequest) {
@@ -270,7 +306,8 @@ TEST_F(WrongSetUp, TheBacklogBoundsHalfOpenConnections) {
   constexpr int kCallers = 100;
   open_port(kBacklog);
   if (subject()) {
-    expect_listener_works();
+    take_request();
+    check(endpoint().cm().try_accept({}), "rdma_accept");
     return;
   }
   const Address address = session().other_address().with_port(port());
@@ -290,7 +327,15 @@ TEST_F(WrongSetUp, TheBacklogBoundsHalfOpenConnections) {
     caller.send_reset();
   }
   EXPECT_LT(established, kCallers);
-  expect_listener_works();
+
+  // There is room again as soon as the driver has handled those resets.
+  auto& late = make<RawPeer>(Socket());
+  wait_until("room in the backlog", [&] {
+    late.socket() = Socket::tcp();
+    return late.socket().try_connect(address) == 0;
+  });
+  late.send(Frame{});
+  EXPECT_FALSE(late.next_frame().rejected);
 }
 
 // ep_timeout_secs is set to 1, and all the stalls of a test run at once.
@@ -309,7 +354,7 @@ TEST_F(StalledPeer, TimesOutWhileTheRequestIsIncomplete) {
     RawPeer& silent = dial();
     RawPeer& one_byte = dial();
     const Bytes request = encode(Frame{.private_data = pattern(1, 255)});
-    one_byte.socket().write(ByteView(request).first(1));
+    static_cast<void>(one_byte.socket().try_write(ByteView(request).first(1)));
     // Progress must not renew the time: at this pace the frame would take half a minute.
     const Socket& dripping = dial().socket();
     size_t sent = 0;

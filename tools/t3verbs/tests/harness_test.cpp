@@ -112,7 +112,7 @@ TEST_F(TwoChannels, AFailureThereEndsAWaitHere) {
   try {
     wait_until("nothing", [] { return false; });
   } catch (const Failure& failure) {
-    EXPECT_STREQ(failure.what(), "the other host has left the test");
+    EXPECT_TRUE(std::string(failure.what()).ends_with("the other host has left the test"));
   }
   watch_while_waiting(-1, nullptr);
   EXPECT_EQ(here().exchange_verdicts(""), "broken");
