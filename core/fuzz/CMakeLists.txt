@@ -9,8 +9,8 @@ get_filename_component(top ${CMAKE_CURRENT_SOURCE_DIR}/../.. ABSOLUTE)
 set(flags -O1 -g -Wall -Wextra -Werror -fno-strict-aliasing -I${top}
           -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
 
-# add_core_fuzzer(NAME SOURCE...): each SOURCE is the stem of a file in core/.
-function(add_core_fuzzer name)
+# add_core_fuzzer(NAME RUNS SOURCE...): each SOURCE is the stem of a file in core/.
+function(add_core_fuzzer name runs)
   set(program ${CMAKE_BINARY_DIR}/tests/${name}_fuzz)
   set(harness ${CMAKE_CURRENT_SOURCE_DIR}/${name}_fuzz.cpp)
   foreach(stem IN LISTS ARGN)
@@ -22,11 +22,12 @@ function(add_core_fuzzer name)
   add_custom_command(OUTPUT ${program} DEPENDS ${harness} ${objects}
     COMMAND ${CLANGXX} -std=c++20 ${flags} ${harness} ${objects} -o ${program})
   add_custom_target(${name}_fuzz ALL DEPENDS ${program})
-  add_test(NAME fuzz.${name} COMMAND ${program} -seed=1 -runs=200000 -max_len=600 -len_control=0)
+  add_test(NAME fuzz.${name} COMMAND ${program} -seed=1 -runs=${runs} -max_len=600 -len_control=0)
 endfunction()
 
 file(MAKE_DIRECTORY ${CMAKE_BINARY_DIR}/tests)
-add_core_fuzzer(mpa mpa)
+add_core_fuzzer(mpa 200000 mpa)
+add_core_fuzzer(completion 20000 cq queue wq)
 
 # Never built: it tells clang-tidy how the harnesses are compiled.
 file(GLOB harnesses CONFIGURE_DEPENDS *_fuzz.cpp)

@@ -15,8 +15,7 @@ class QueueRig {
   static constexpr uint32_t kDepth = 12;
 
   // Counts start at @start, so that a short test can make them wrap.
-  explicit QueueRig(uint32_t cq_entries = 64, uint32_t start = 0)
-      : cqes_(cq_entries), table_(T3_MAX_QPIDS) {
+  explicit QueueRig(uint32_t cq_entries = 64, uint32_t start = 0) : cqes_(cq_entries) {
     t3_cq_prepare_ring(cqes_.data(), cq_entries);
     cq.ring = cqes_.data();
     cq.mask = cq_entries - 1;
@@ -25,7 +24,7 @@ class QueueRig {
     rejected = 0;
     t3_queue_init(&wq.sq, sends_.data(), kDepth, &cq);
     t3_queue_init(&wq.rq, receives_.data(), kDepth, &cq);
-    t3_wq_init(&wq, kQpid, nullptr, 0);
+    t3_wq_init(&wq, kQpid, &slot_, 1);
     wq.sq.head = wq.sq.tail = wq.rq.head = wq.rq.tail = start;
     table_[kQpid] = &wq;
   }
@@ -104,8 +103,10 @@ class QueueRig {
 
  private:
   std::vector<t3_cqe> cqes_;
-  std::vector<t3_wq*> table_;
+  // One rig is in use at a time.
+  static inline std::vector<t3_wq*> table_{T3_MAX_QPIDS};
   std::vector<t3_request> sends_{t3_queue_entries(kDepth)};
   std::vector<t3_request> receives_{t3_queue_entries(kDepth)};
+  t3_slot slot_{};
   uint32_t written_ = 0;
 };

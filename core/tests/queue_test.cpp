@@ -139,8 +139,8 @@ RC_GTEST_PROP(QueueEngine, GivesEachRequestOneCompletionInOrder, ()) {
     if (step == flush_at) model.flush();
     const int action = pick(14);
     if (action < 4) {
-      model.post_send(
-          *rc::gen::elementOf(std::vector<uint8_t>{kSignalled, kSignalled, 0, T3_REQ_CQE, kRead, T3_REQ_READ}));
+      model.post_send(*rc::gen::elementOf(
+          std::vector<uint8_t>{kSignalled, kSignalled, 0, T3_REQ_CQE, kRead, T3_REQ_READ}));
     } else if (action < 8) {
       model.complete_send(action == 7);
     } else if (action == 8) {

@@ -208,9 +208,9 @@ TEST_F(Example, AnEmptyReadNamesNeitherStagZeroNorTheRtr) {
 }
 
 TEST_F(Example, TranslationChecksWhatTheCardCannot) {
-  for (const t3_host_sge& outside : {t3_host_sge{kRegion.start - 1, 2, 0x12ff},
-                                     t3_host_sge{kRegion.start + 0x3fff, 2, 0x12ff},
-                                     t3_host_sge{kRegion.start, 2, 0x12fe}}) {
+  for (const t3_host_sge& outside :
+       {t3_host_sge{kRegion.start - 1, 2, 0x12ff}, t3_host_sge{kRegion.start + 0x3fff, 2, 0x12ff},
+        t3_host_sge{kRegion.start, 2, 0x12fe}}) {
     t3_build_recv(slot(), &outside, 1);
     EXPECT_EQ(t3_translate_recv(slot(), 0, &kRegion, 0), -EINVAL);
   }
@@ -233,8 +233,8 @@ RC_GTEST_PROP(WidePages, ReachTheSameBytes, ()) {
   for (uint64_t page = first; page < first + count; page++)
     pages.push_back(htobe64((page / run * run * 3 + page % run + skew) << 12));
 
-  const t3_mapping narrow{(uint64_t{7} << 32) + (first << 12) + 0x10, count * 4096 - 0x10, 0, count,
-                          12, 0};
+  const t3_mapping narrow{
+      (uint64_t{7} << 32) + (first << 12) + 0x10, count * 4096 - 0x10, 0, count, 12, 0};
   t3_mapping wide = narrow;
   t3_widen_pages(&wide, pages.data());
   std::vector<__be64> wide_pages(wide.num_pages);
