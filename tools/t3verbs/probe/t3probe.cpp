@@ -56,6 +56,8 @@ void print_events(ibv_context* context) {
     say(ibv_event_type_str(event.event_type) +
         (of_port ? " " + std::to_string(event.element.port_num) : std::string()));
     ibv_ack_async_event(&event);
+    // This is how the kernel releases the reader of a device that has gone.
+    if (event.event_type == IBV_EVENT_DEVICE_FATAL) return;
   }
   say("ibv_get_async_event: " + error_text(errno));
 }
