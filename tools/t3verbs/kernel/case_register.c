@@ -271,7 +271,7 @@ static void waiting_registrations_are_flushed_in_order(struct t3k *t)
 		wc = t3k_next(t, t->send_cq);
 		if (wc.status)
 			status = IB_WC_WR_FLUSH_ERR;
-		t3k_check(t, wc.wr_id == id && wc.status == status, "for request %u came %llu, '%s'",
+		t3k_check(t, wc.wr_id == id && wc.status == status, "for %u came %llu, '%s'",
 			  id, wc.wr_id, ib_wc_status_msg(wc.status));
 	}
 	t3k_expect_empty(t, t->send_cq);
@@ -381,7 +381,7 @@ static void limits_of_a_region(struct t3k *t)
 
 	if (!t3k_connect(t, NULL))
 		return;
-	t3k_check(t, t->device->attrs.max_fast_reg_page_list_len == T3K_PAGES, "the depth is not 256");
+	t3k_check(t, t->device->attrs.max_fast_reg_page_list_len == T3K_PAGES, "wrong depth");
 	mr = ib_alloc_mr(t->pd, IB_MR_TYPE_MEM_REG, T3K_PAGES + 1);
 	if (!t3k_check(t, IS_ERR(mr), "257 pages were granted") && !IS_ERR(mr))
 		ib_dereg_mr(mr);

@@ -29,7 +29,7 @@ static void local_dma_key_in_every_segment_count(struct t3k *t)
 			t3k_call(t, t3k_try_receive(t, 1, sge, count), "ib_post_recv");
 		t3k_meet(t);
 		if (t->passive) {
-			t3k_check(t, t3k_expect(t, 1, IB_WC_RECV).byte_len == length, "wrong length");
+			t3k_check(t, t3k_expect(t, 1, IB_WC_RECV).byte_len == length, "bad length");
 			for (i = 0; i < count; seed += sge[i++].length)
 				t3k_verify(t, NULL, sge[i].addr - t->dma, sge[i].length, seed);
 			continue;
@@ -99,7 +99,7 @@ static void inline_data(struct t3k *t)
 			t3k_receive(t, 1, t3k_plain(t, 0, 64));
 		t3k_meet(t);
 		if (t->passive) {
-			t3k_check(t, t3k_expect(t, 1, IB_WC_RECV).byte_len == length, "wrong length");
+			t3k_check(t, t3k_expect(t, 1, IB_WC_RECV).byte_len == length, "bad length");
 			t3k_verify(t, NULL, 0, length, length);
 			continue;
 		}

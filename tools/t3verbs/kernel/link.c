@@ -118,7 +118,7 @@ static bool bind_id(struct t3k *t)
 	}
 	t->bound_id = id;
 	t->device = id->device;
-	return t3k_call(t, error, "binding") && t3k_check(t, t->device, "no device has the address");
+	return t3k_call(t, error, "binding") && t3k_check(t, t->device, "there is no device");
 }
 
 /* Everything but the QP. */
