@@ -17,6 +17,15 @@ void t3_cq_prepare_ring(struct t3_cqe *zeroed_ring, u32 entries)
 	zeroed_ring[entries - 1].header = cpu_to_be32(T3_CQE_SOFTWARE);
 }
 
+void t3_cq_set_ring(struct t3_cq *cq, struct t3_cqe *ring, u32 entries)
+{
+	cq->ring = ring;
+	cq->ring_last = ring + entries - 1;
+	cq->mask = entries - 1;
+	cq->count = 0;
+	WRITE_ONCE(cq->mark, cq->ring_last);
+}
+
 void t3_cq_make_ready(struct t3_queue *queue)
 {
 	struct t3_cq *cq = queue->cq;
@@ -73,7 +82,7 @@ void t3_cq_absorb(struct t3_cq *cq, const struct t3_cqe *cqe)
 	if (!queue || queue->cq != cq)
 		return;
 	status = t3_queue_note(queue, &stable);
-	if (status && t3_cq_mark_intact(cq, cq->count))
+	if (status && t3_cq_mark_intact(cq))
 		cq->reject(wq, status);
 	t3_cq_make_ready(queue);
 }

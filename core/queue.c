@@ -139,7 +139,7 @@ static void retire(struct t3_queue *queue)
 	progress->acked -= !!progress->acked;
 	progress->read -= !!progress->read;
 	progress->soft -= !!progress->soft;
-	t3_queue_retire(queue);
+	t3_queue_retire_to(queue, queue->tail + 1);
 }
 
 bool t3_queue_peek(struct t3_queue *queue)

@@ -32,6 +32,7 @@ struct t3_request {
 	u32 stag;
 	u8 opcode;		/* the verbs completion opcode */
 	u8 flags;
+	u64 padding;		/* to a power of two, for indexing */
 };
 
 /* How far the card has come, in requests from the tail. */
@@ -92,8 +93,15 @@ static inline struct t3_request *t3_queue_at(const struct t3_queue *queue, u32 c
 
 static inline bool t3_queue_has_room(const struct t3_queue *queue, u32 head)
 {
-	/* Pairs with t3_queue_retire(): the poller has read the entry. */
+	/* Pairs with t3_queue_retire_to(): the poller has read the entry. */
 	return head - smp_load_acquire(&queue->tail) < queue->depth;
+}
+
+/* The head at which the queue is full, unless more has been retired by then. */
+static inline u32 t3_queue_full_at(const struct t3_queue *queue)
+{
+	/* Pairs with t3_queue_retire_to(), as above. */
+	return smp_load_acquire(&queue->tail) + queue->depth;
 }
 
 static inline u32 t3_queue_outstanding(const struct t3_queue *queue)
@@ -109,25 +117,31 @@ static inline void t3_queue_advance(struct t3_queue *queue, u32 head)
 	smp_store_release(&queue->head, head);
 }
 
-static inline void t3_queue_retire(struct t3_queue *queue)
+static inline void t3_queue_retire_to(struct t3_queue *queue, u32 tail)
 {
 	/* Pairs with t3_queue_has_room(). */
-	smp_store_release(&queue->tail, queue->tail + 1);
+	smp_store_release(&queue->tail, tail);
 }
 
-/* Hands the slot at wq->next, which holds @flits, over to the card. */
-static inline void t3_wq_publish(struct t3_wq *wq, struct t3_slot *slot, u32 flits)
+/* Hands @slot, which holds @flits, over to the card. Returns what wq->next must become. */
+static __always_inline struct t3_slot *t3_wq_hand_over(struct t3_wq *wq, struct t3_slot *slot,
+						       u32 flits)
 {
 	/* The body must be in memory before either generation is. */
 	dma_wmb();
 	WRITE_ONCE(slot->header.length, cpu_to_be32(flits) | wq->first_generation);
 	WRITE_ONCE(slot->generation, wq->second_generation);
-	if (unlikely(++slot == wq->ring_end)) {
-		slot = wq->ring;
-		wq->first_generation ^= cpu_to_be32(T3_WR_GENERATION);
-		wq->second_generation ^= cpu_to_be32(1);
-	}
-	wq->next = slot;
+	if (likely(++slot != wq->ring_end))
+		return slot;
+	wq->first_generation ^= cpu_to_be32(T3_WR_GENERATION);
+	wq->second_generation ^= cpu_to_be32(1);
+	return wq->ring;
+}
+
+/* @slot is wq->next. */
+static inline void t3_wq_publish(struct t3_wq *wq, struct t3_slot *slot, u32 flits)
+{
+	wq->next = t3_wq_hand_over(wq, slot, flits);
 }
 
 #endif

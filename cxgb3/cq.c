@@ -142,8 +142,7 @@ static void init_cq(struct c3iw_cq *cq, u32 entries)
 	INIT_WORK(&cq->late_work, c3iw_cq_late_work);
 	INIT_WORK(&cq->overflow_work, overflow_work);
 	INIT_LIST_HEAD(&cq->waiters);
-	cq->engine.ring = cq->ring->memory.cpu;
-	cq->engine.mask = entries - 1;
+	t3_cq_set_ring(&cq->engine, cq->ring->memory.cpu, entries);
 	cq->engine.wqs = to_c3iw_dev(cq->ibcq.device)->wqs;
 	cq->engine.reject = c3iw_defer_error;
 	t3_cq_prepare_ring(cq->engine.ring, entries);

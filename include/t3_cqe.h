@@ -5,7 +5,8 @@
 
 struct t3_cqe {
 	__be32 header;
-#define T3_CQE_QPID		GENMASK(30, 12)
+#define T3_CQE_QPID_SHIFT	12
+#define T3_CQE_QPID		GENMASK(30, T3_CQE_QPID_SHIFT)
 #define T3_CQE_SOFTWARE		BIT(11)
 #define T3_CQE_GENERATION	BIT(10)
 #define T3_CQE_STATUS		GENMASK(9, 5)

@@ -17,8 +17,7 @@ class QueueRig {
   // Counts start at @start, so that a short test can make them wrap.
   explicit QueueRig(uint32_t cq_entries = 64, uint32_t start = 0) : cqes_(cq_entries) {
     t3_cq_prepare_ring(cqes_.data(), cq_entries);
-    cq.ring = cqes_.data();
-    cq.mask = cq_entries - 1;
+    t3_cq_set_ring(&cq, cqes_.data(), cq_entries);
     cq.wqs = table_.data();
     cq.reject = [](t3_wq*, uint32_t status) { rejected = status; };
     rejected = 0;
@@ -76,14 +75,18 @@ class QueueRig {
     cqes_[written_++ & cq.mask] = entry;
   }
 
-  // False on overflow.
+  // False on overflow. It takes the provider's way and the kernel's in turn.
   bool poll(int limit, std::vector<t3_completion>& out) {
     std::vector<t3_completion> found;
-    uint32_t count = cq.count;
-    t3_cq_collect(&cq, &count, limit, &found, [](void* to, int, const t3_completion* completion) {
+    t3_emit_fn* emit = [](void* to, int, const t3_completion* completion) {
       static_cast<std::vector<t3_completion>*>(to)->push_back(*completion);
-    });
-    if (!t3_cq_commit(&cq, count)) return false;
+    };
+    const int direct = polls_++ % 2 == 0 ? t3_cq_poll_direct(&cq, limit, &found, emit) : 0;
+    if (cq.overflowed || (direct < limit && !t3_cq_is_idle(&cq))) {
+      uint32_t count = cq.count;
+      t3_cq_collect(&cq, &count, limit - direct, &found, emit);
+      if (!t3_cq_commit(&cq, count)) return false;
+    }
     out.insert(out.end(), found.begin(), found.end());
     return true;
   }
@@ -109,4 +112,5 @@ class QueueRig {
   std::vector<t3_request> receives_{t3_queue_entries(kDepth)};
   t3_slot slot_{};
   uint32_t written_ = 0;
+  uint32_t polls_ = 0;
 };

@@ -18,13 +18,16 @@ static void free_cq(struct c3iw_cq *cq)
 static bool map_cq(struct c3iw_cq *cq, struct ibv_context *context,
 		   const struct c3iw_create_cq_resp *resp)
 {
-	cq->engine.mask = resp->entries - 1;
-	cq->engine.ring = c3iw_map(context, resp->ring_key, resp->entries * sizeof(struct t3_cqe),
-				   PROT_READ | PROT_WRITE);
+	struct t3_cqe *ring = c3iw_map(context, resp->ring_key, resp->entries * sizeof(*ring),
+				       PROT_READ | PROT_WRITE);
+
+	if (!ring)
+		return false;
+	t3_cq_set_ring(&cq->engine, ring, resp->entries);
 	cq->control = c3iw_map(context, resp->control_key, sizeof(*cq->control),
 			       PROT_READ | PROT_WRITE);
 	cq->status = c3iw_map(context, resp->status_key, sizeof(*cq->status), PROT_READ);
-	return cq->engine.ring && cq->control && cq->status;
+	return cq->control && cq->status;
 }
 
 struct ibv_cq *c3iw_create_cq(struct ibv_context *context, int cqe,
@@ -51,6 +54,7 @@ struct ibv_cq *c3iw_create_cq(struct ibv_context *context, int cqe,
 	cq->engine.wqs = to_c3iw_context(context)->wqs;
 	cq->engine.reject = c3iw_reject;
 	cq->epoch = 1;
+	cq->quiet_epoch = 1;
 	list_head_init(&cq->members);
 	return &cq->verbs.cq;
 }

@@ -4,6 +4,12 @@
 
 #include "provider.h"
 
+/* Values of c3iw_cq.quiet_epoch that are no epoch, since those are odd or zero. */
+enum {
+	CATCHING_UP = 2,
+	POSTED_TO_FINISHED_QP = 4,
+};
+
 static void flush_if_finished(struct c3iw_cq *cq, struct t3_queue *queue)
 {
 	const struct c3iw_qp_status *status = c3iw_qp_of(queue->wq)->status;
@@ -31,7 +37,7 @@ static void replace_ring(struct c3iw_cq *cq)
 		return;
 	}
 	t3_cq_prepare_ring(engine->ring, entries);
-	WRITE_ONCE(engine->count, 0);
+	t3_cq_set_ring(engine, engine->ring, entries);
 	engine->overflowed = cq->overflow_reported;
 }
 
@@ -61,7 +67,8 @@ void c3iw_catch_up(struct c3iw_cq *cq)
 {
 	/* Pairs with the kernel, which writes the log first. */
 	u32 epoch = smp_load_acquire(&cq->status->epoch);
-	bool rescan = atomic_exchange(&cq->rescan, false);
+	bool rescan = atomic_exchange(&cq->quiet_epoch, CATCHING_UP) == POSTED_TO_FINISHED_QP;
+	unsigned int undisturbed = CATCHING_UP;
 	struct c3iw_member *member;
 
 	if (!epoch && cq->epoch) {
@@ -72,8 +79,9 @@ void c3iw_catch_up(struct c3iw_cq *cq)
 		list_for_each(&cq->members, member, link)
 			flush_if_finished(cq, member->queue);
 	}
-	/* Pairs with the check that an empty poll makes without the lock. */
-	smp_store_release(&cq->epoch, epoch);
+	cq->epoch = epoch;
+	/* Pairs with the check that a poll makes without the lock. */
+	atomic_compare_exchange_strong(&cq->quiet_epoch, &undisturbed, epoch);
 }
 
 bool c3iw_handle_overflow(struct c3iw_cq *cq)
@@ -96,7 +104,7 @@ void c3iw_flush_late(struct t3_queue *queue)
 	struct ibv_cq *ibcq = &cq->verbs.cq;
 
 	/* No lock: the caller may be inside a poll, or beside a lockless poller. */
-	atomic_store(&cq->rescan, true);
+	atomic_store(&cq->quiet_epoch, POSTED_TO_FINISHED_QP);
 	if (ibcq->channel)
 		c3iw_report(ibcq->context, C3IW_METHOD_CQ_REPORT, ibcq->handle,
 			    C3IW_CQ_HAS_FLUSHED);

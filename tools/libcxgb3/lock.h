@@ -14,7 +14,8 @@ struct c3iw_lock {
 
 static inline bool c3iw_trylock(struct c3iw_lock *lock)
 {
-	return lock->unneeded || !atomic_exchange_explicit(&lock->taken, 1, memory_order_acquire);
+	return __builtin_expect(lock->unneeded, 0) ||
+	       !atomic_exchange_explicit(&lock->taken, 1, memory_order_acquire);
 }
 
 static __attribute__((noinline, cold, unused)) void c3iw_lock_contended(struct c3iw_lock *lock)

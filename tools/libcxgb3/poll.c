@@ -13,19 +13,12 @@ static_assert((int)T3_WC_GENERAL_ERR == IBV_WC_GENERAL_ERR, "");
 static inline bool has_news(struct c3iw_cq *cq)
 {
 	/* Pairs with c3iw_catch_up(). */
-	return smp_load_acquire(&cq->epoch) != READ_ONCE(cq->status->epoch) ||
-	       atomic_load_explicit(&cq->rescan, memory_order_acquire);
-}
-
-static inline bool is_idle(struct c3iw_cq *cq)
-{
-	return !has_news(cq) && t3_cq_is_idle(&cq->engine);
+	return atomic_load_explicit(&cq->quiet_epoch, memory_order_acquire) !=
+	       READ_ONCE(cq->status->epoch);
 }
 
 /* With the lock held. Returns the number of completions, or -EOVERFLOW. */
-static __always_inline int poll(struct c3iw_cq *cq, int limit, void *out,
-				void (*emit)(void *out, int index,
-					     const struct t3_completion *completion))
+static __always_inline int poll(struct c3iw_cq *cq, int limit, void *out, t3_emit_fn *emit)
 {
 	u32 count;
 	int found;
@@ -64,21 +57,49 @@ static __always_inline void fill_wc(void *out, int index, const struct t3_comple
 		wc->invalidated_rkey = completion->request.stag;
 }
 
-static __attribute__((noinline)) int poll_locked(struct c3iw_cq *cq, int limit, struct ibv_wc *wc)
+/* Goes on after the @found completions so far, and drops the lock. */
+static C3IW_OUT_OF_LINE int finish_poll(struct c3iw_cq *cq, int limit, struct ibv_wc *wc, int found)
+{
+	int more = poll(cq, limit - found, wc + found, fill_wc);
+
+	c3iw_unlock_cq(cq);
+	return more < 0 ? more : found + more;
+}
+
+static C3IW_OUT_OF_LINE int poll_slowly(struct c3iw_cq *cq, int limit, struct ibv_wc *wc)
+{
+	c3iw_lock(&cq->lock);
+	return finish_poll(cq, limit, wc, 0);
+}
+
+static __always_inline int poll_quickly(struct c3iw_cq *cq, int limit, struct ibv_wc *wc)
 {
 	int found;
 
-	c3iw_lock(&cq->lock);
-	found = poll(cq, limit, wc, fill_wc);
+	if (unlikely(!c3iw_trylock(&cq->lock)))
+		return poll_slowly(cq, limit, wc);
+	found = t3_cq_poll_direct(&cq->engine, limit, wc, fill_wc);
+	if (unlikely(cq->engine.overflowed || (found < limit && !t3_cq_is_idle(&cq->engine))))
+		return finish_poll(cq, limit, wc, found);
 	c3iw_unlock_cq(cq);
 	return found;
+}
+
+static C3IW_OUT_OF_LINE int poll_many(struct c3iw_cq *cq, int limit, struct ibv_wc *wc)
+{
+	return poll_quickly(cq, limit, wc);
 }
 
 int c3iw_poll_cq(struct ibv_cq *ibcq, int limit, struct ibv_wc *wc)
 {
 	struct c3iw_cq *cq = to_c3iw_cq(ibcq);
 
-	return is_idle(cq) ? 0 : poll_locked(cq, limit, wc);
+	if (unlikely(has_news(cq)))
+		return poll_slowly(cq, limit, wc);
+	if (t3_cq_is_idle(&cq->engine))
+		return 0;
+	/* A single completion is spared what a loop has to set up. */
+	return limit == 1 ? poll_quickly(cq, 1, wc) : poll_many(cq, limit, wc);
 }
 
 static inline struct c3iw_cq *from_extended(struct ibv_cq_ex *ibcq)
@@ -96,12 +117,20 @@ static __always_inline void make_current(void *out, int index,
 	cq->current = *completion;
 }
 
+static C3IW_OUT_OF_LINE int next_slowly(struct c3iw_cq *cq)
+{
+	int found = poll(cq, 1, cq, make_current);
+
+	return found > 0 ? 0 : found ? -found : ENOENT;
+}
+
 static int next_poll(struct ibv_cq_ex *ibcq)
 {
 	struct c3iw_cq *cq = from_extended(ibcq);
-	int found = poll(cq, 1, cq, make_current);
 
-	return likely(found > 0) ? 0 : found ? -found : ENOENT;
+	if (unlikely(has_news(cq) || !t3_cq_poll_direct(&cq->engine, 1, cq, make_current)))
+		return next_slowly(cq);
+	return unlikely(cq->engine.overflowed) && c3iw_handle_overflow(cq) ? EOVERFLOW : 0;
 }
 
 static void end_poll(struct ibv_cq_ex *ibcq)
@@ -109,7 +138,7 @@ static void end_poll(struct ibv_cq_ex *ibcq)
 	c3iw_unlock_cq(from_extended(ibcq));
 }
 
-static __attribute__((noinline)) int start_locked(struct ibv_cq_ex *ibcq)
+static C3IW_OUT_OF_LINE int start_locked(struct ibv_cq_ex *ibcq)
 {
 	int ret;
 
@@ -122,9 +151,11 @@ static __attribute__((noinline)) int start_locked(struct ibv_cq_ex *ibcq)
 
 static int start_poll(struct ibv_cq_ex *ibcq, struct ibv_poll_cq_attr *attr)
 {
+	struct c3iw_cq *cq = from_extended(ibcq);
+
 	if (unlikely(attr->comp_mask))
 		return EINVAL;
-	return is_idle(from_extended(ibcq)) ? ENOENT : start_locked(ibcq);
+	return !has_news(cq) && t3_cq_is_idle(&cq->engine) ? ENOENT : start_locked(ibcq);
 }
 
 static enum ibv_wc_opcode read_opcode(struct ibv_cq_ex *ibcq)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* ibv_post_send() and ibv_post_recv(). */
+/* Posting any chain of requests, and refusing the wrong ones. */
 #include "post.h"
 
 int c3iw_refuse(struct c3iw_qp *qp, int error, const char *why)
@@ -17,6 +17,13 @@ bool c3iw_divert_if_failed(struct c3iw_qp *qp)
 		return false;
 	t3_wq_init(&qp->wq, qp->wq.qpid, &qp->dead_end, 1);
 	return true;
+}
+
+int c3iw_end_silently(struct c3iw_qp *qp, struct t3_queue *queue)
+{
+	if (c3iw_is_finished(READ_ONCE(qp->status->flags)))
+		c3iw_flush_late(queue);
+	return 0;
 }
 
 /* The builders return flits, or a negative errno. */
@@ -94,9 +101,8 @@ static __always_inline int post_one_send(struct c3iw_qp *qp, const struct ibv_se
 	return 0;
 }
 
-int c3iw_post_send(struct ibv_qp *ibqp, struct ibv_send_wr *wr, struct ibv_send_wr **bad_wr)
+int c3iw_post_any_sends(struct c3iw_qp *qp, struct ibv_send_wr *wr, struct ibv_send_wr **bad_wr)
 {
-	struct c3iw_qp *qp = to_c3iw_qp(ibqp);
 	int ret = 0;
 
 	if (unlikely(!c3iw_begin_posting(qp))) {
@@ -136,9 +142,8 @@ static __always_inline int post_one_recv(struct c3iw_qp *qp, const struct ibv_re
 	return 0;
 }
 
-int c3iw_post_recv(struct ibv_qp *ibqp, struct ibv_recv_wr *wr, struct ibv_recv_wr **bad_wr)
+int c3iw_post_any_recvs(struct c3iw_qp *qp, struct ibv_recv_wr *wr, struct ibv_recv_wr **bad_wr)
 {
-	struct c3iw_qp *qp = to_c3iw_qp(ibqp);
 	int ret = 0;
 
 	c3iw_begin_posting(qp);

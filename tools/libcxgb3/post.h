@@ -46,16 +46,22 @@ static inline bool c3iw_may_read(const struct c3iw_qp *qp)
 /* If the QP has failed, keeps all later requests from the card and returns true. */
 bool c3iw_divert_if_failed(struct c3iw_qp *qp) __attribute__((cold));
 
-/* Takes the lock. False if the QP awaits its connection, and so takes only receives. */
-static __always_inline bool c3iw_begin_posting(struct c3iw_qp *qp)
+static inline bool c3iw_is_connected(const struct c3iw_qp *qp)
 {
-	c3iw_lock(&qp->lock);
-	return likely(READ_ONCE(qp->status->flags) & C3IW_QP_CONNECTED) ||
-	       c3iw_divert_if_failed(qp);
+	return likely(READ_ONCE(qp->status->flags) & C3IW_QP_CONNECTED);
 }
 
-/* Drops the lock, and has the card or the poller take up what was posted to @queue. */
-static __always_inline void c3iw_end_posting(struct c3iw_qp *qp, struct t3_queue *queue)
+/* With the lock held. False if the QP awaits its connection, and so takes only receives. */
+static __always_inline bool c3iw_begin_posting(struct c3iw_qp *qp)
+{
+	return c3iw_is_connected(qp) || c3iw_divert_if_failed(qp);
+}
+
+/* For c3iw_end_posting(), when the doorbell must not be rung. */
+int c3iw_end_silently(struct c3iw_qp *qp, struct t3_queue *queue);
+
+/* Drops the lock, and has the card or the poller take up what is new in @queue. Returns 0. */
+static __always_inline int c3iw_end_posting(struct c3iw_qp *qp, struct t3_queue *queue)
 {
 	u32 flags;
 
@@ -67,15 +73,18 @@ static __always_inline void c3iw_end_posting(struct c3iw_qp *qp, struct t3_queue
 	 */
 	mb();
 	flags = READ_ONCE(qp->status->flags);
-	if (likely((flags & (C3IW_QP_ALIVE | C3IW_QP_DO_NOT_RING | C3IW_QP_FINISHED)) ==
-		   C3IW_QP_ALIVE)) {
-		/* The slots must be in memory before the card looks for them. */
-		udma_to_device_barrier();
-		mmio_write32_le(qp->doorbell, qp->doorbell_value);
-	} else if (c3iw_is_finished(flags)) {
-		c3iw_flush_late(queue);
-	}
+	if (unlikely((flags & (C3IW_QP_ALIVE | C3IW_QP_DO_NOT_RING | C3IW_QP_FINISHED)) !=
+		     C3IW_QP_ALIVE))
+		return c3iw_end_silently(qp, queue);
+	/* The slots must be in memory before the card looks for them. */
+	udma_to_device_barrier();
+	mmio_write32_le(qp->doorbell, qp->doorbell_value);
+	return 0;
 }
+
+/* With the lock held, these post any chain, and drop the lock. */
+int c3iw_post_any_sends(struct c3iw_qp *qp, struct ibv_send_wr *wr, struct ibv_send_wr **bad_wr);
+int c3iw_post_any_recvs(struct c3iw_qp *qp, struct ibv_recv_wr *wr, struct ibv_recv_wr **bad_wr);
 
 /* Tells why, where VERBS_LOG_LEVEL asks for it. Returns @error. */
 int c3iw_refuse(struct c3iw_qp *qp, int error, const char *why) __attribute__((cold));

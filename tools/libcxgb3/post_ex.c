@@ -11,16 +11,11 @@ static inline struct c3iw_qp *from_extended(struct ibv_qp_ex *ibqp)
 	return container_of(ibqp, struct c3iw_qp, verbs.qp_ex);
 }
 
-static void fail(struct c3iw_qp *qp, int error, const char *why)
+static __attribute__((cold)) void fail(struct c3iw_qp *qp, int error, const char *why)
 {
 	if (!qp->batch.error)
 		qp->batch.error = c3iw_refuse(qp, error, why);
 	qp->batch.open = NULL;
-}
-
-static inline struct t3_request *open_request(struct c3iw_qp *qp)
-{
-	return t3_queue_at(&qp->wq.sq, qp->batch.head - 1);
 }
 
 static inline unsigned int send_flags(const struct c3iw_qp *qp)
@@ -32,17 +27,20 @@ static inline unsigned int send_flags(const struct c3iw_qp *qp)
 static __always_inline struct t3_request *begin(struct c3iw_qp *qp, u8 opcode, u8 flags)
 {
 	struct c3iw_batch *batch = &qp->batch;
+	struct t3_slot *slot = batch->slot;
 	struct t3_request *request;
+	u32 head = batch->head;
 
-	if (unlikely(!t3_queue_has_room(&qp->wq.sq, batch->head))) {
+	if (unlikely(!t3_queue_has_room(&qp->wq.sq, head))) {
 		fail(qp, ENOMEM, "the send queue is full");
 		return NULL;
 	}
-	batch->open = batch->slot;
-	if (unlikely(++batch->slot == qp->wq.ring_end))
-		batch->slot = qp->wq.ring;
-	batch->open->header.cookie[0] = batch->head++;
-	request = open_request(qp);
+	request = t3_queue_at(&qp->wq.sq, head);
+	batch->request = request;
+	batch->open = slot;
+	batch->slot = likely(slot + 1 != qp->wq.ring_end) ? slot + 1 : qp->wq.ring;
+	batch->head = head + 1;
+	slot->header.cookie[0] = head;
 	request->wr_id = qp->verbs.qp_ex.wr_id;
 	request->length = 0;
 	request->opcode = opcode;
@@ -105,9 +103,9 @@ static inline struct t3_payload *payload_of(struct t3_slot *slot, const struct t
 static __always_inline void set_sges(struct c3iw_qp *qp, const struct t3_host_sge *sge,
 				     size_t count)
 {
-	struct t3_request *request = open_request(qp);
+	struct t3_request *request = qp->batch.request;
 	struct t3_slot *slot = qp->batch.open;
-	bool is_read = request->flags & T3_REQ_READ;
+	bool is_read = slot && (request->flags & T3_REQ_READ);
 	int flits = 0;
 
 	if (unlikely(!slot || count > (is_read ? 1 : T3_MAX_SGE))) {
@@ -144,7 +142,7 @@ static void wr_set_sge_list(struct ibv_qp_ex *ibqp, size_t count, const struct i
 static __always_inline void set_inline(struct c3iw_qp *qp, const struct ibv_data_buf *list,
 				       size_t count)
 {
-	struct t3_request *request = open_request(qp);
+	struct t3_request *request = qp->batch.request;
 	struct t3_slot *slot = qp->batch.open;
 	struct t3_payload *payload;
 	size_t i;
@@ -180,8 +178,10 @@ static void wr_set_inline_data_list(struct ibv_qp_ex *ibqp, size_t count,
 static void wr_start(struct ibv_qp_ex *ibqp)
 {
 	struct c3iw_qp *qp = from_extended(ibqp);
-	bool may_send = c3iw_begin_posting(qp);
+	bool may_send;
 
+	c3iw_lock(&qp->lock);
+	may_send = c3iw_begin_posting(qp);
 	qp->batch = (struct c3iw_batch){ .head = qp->wq.sq.head, .slot = qp->wq.next };
 	if (unlikely(!may_send))
 		fail(qp, EINVAL, "it is not connected");
@@ -207,8 +207,7 @@ static int wr_complete(struct ibv_qp_ex *ibqp)
 	t3_queue_advance(sq, qp->batch.head);
 	for (; head != qp->batch.head; head++)
 		t3_wq_publish(&qp->wq, qp->wq.next, t3_queue_at(sq, head)->stag);
-	c3iw_end_posting(qp, sq);
-	return 0;
+	return c3iw_end_posting(qp, sq);
 }
 
 void c3iw_set_post_ops(struct ibv_qp_ex *qp)

@@ -10,6 +10,9 @@
 #include "core/cq.h"
 #include "lock.h"
 
+/* Inlined, such a function would have its caller save registers on every path. */
+#define C3IW_OUT_OF_LINE	__attribute__((noinline))
+
 /* The mappings that consecutive QPs share. They last as long as the context. */
 struct c3iw_group {
 	void *doorbell;
@@ -44,8 +47,8 @@ struct c3iw_cq {
 	struct verbs_cq verbs;
 	const struct c3iw_cq_status *status;
 	struct c3iw_pd *parent;
-	/* Something was posted to one of its QPs that had finished. */
-	atomic_bool rescan;
+	/* While c3iw_cq_status.epoch equals this, a poll has nothing to catch up on. */
+	atomic_uint quiet_epoch;
 
 	/* Guards all below. */
 	struct c3iw_lock lock;
@@ -69,7 +72,8 @@ struct c3iw_member {
 struct c3iw_batch {
 	u32 head;
 	struct t3_slot *slot;
-	/* The request that awaits its data, if any. */
+	/* The last request, and its slot while it awaits its data. */
+	struct t3_request *request;
 	struct t3_slot *open;
 	int error;
 };
@@ -182,7 +186,7 @@ int c3iw_modify_qp(struct ibv_qp *ibqp, struct ibv_qp_attr *attr, int mask);
 int c3iw_query_qp(struct ibv_qp *ibqp, struct ibv_qp_attr *attr, int mask,
 		  struct ibv_qp_init_attr *init);
 
-/* post.c */
+/* post_plain.c */
 int c3iw_post_send(struct ibv_qp *ibqp, struct ibv_send_wr *wr, struct ibv_send_wr **bad_wr);
 int c3iw_post_recv(struct ibv_qp *ibqp, struct ibv_recv_wr *wr, struct ibv_recv_wr **bad_wr);
 
