@@ -48,37 +48,52 @@ static __always_inline struct t3_request *begin(struct c3iw_qp *qp, u8 opcode, u
 	return request;
 }
 
-/* A request that is given no data is an empty one. */
-static __always_inline void begin_send(struct c3iw_qp *qp, bool invalidate, u32 rkey)
+static __always_inline void begin_transfer_as(struct c3iw_qp *qp, enum ibv_wr_opcode opcode,
+					      u32 rkey, u64 address, unsigned int flags)
 {
-	struct t3_request *request = begin(qp, IBV_WC_SEND, c3iw_transfer_flags(send_flags(qp)));
+	bool is_write = opcode == IBV_WR_RDMA_WRITE;
+	struct t3_slot *slot = qp->batch.slot;
+	struct t3_request *request = begin(qp, is_write ? IBV_WC_RDMA_WRITE : IBV_WC_SEND,
+					   c3iw_transfer_flags(flags));
 
-	if (likely(request))
-		request->stag = t3_build_send(qp->batch.open, c3iw_wr_flags(send_flags(qp)),
-					      invalidate, rkey) +
-				t3_payload_inline(&qp->batch.open->send.payload, 0);
+	if (unlikely(!request))
+		return;
+	/* A request that is given no data is an empty one. */
+	if (is_write)
+		request->stag = t3_build_write(slot, c3iw_wr_flags(flags), rkey, address) +
+				t3_payload_inline(&slot->write.payload, 0);
+	else
+		request->stag = t3_build_send(slot, c3iw_wr_flags(flags), opcode != IBV_WR_SEND,
+					      rkey) + t3_payload_inline(&slot->send.payload, 0);
+}
+
+/* The usual flags are translated when this is compiled. */
+static __always_inline void begin_transfer(struct c3iw_qp *qp, enum ibv_wr_opcode opcode, u32 rkey,
+					   u64 address)
+{
+	unsigned int flags = send_flags(qp);
+
+	if (likely(flags == IBV_SEND_SIGNALED))
+		begin_transfer_as(qp, opcode, rkey, address, IBV_SEND_SIGNALED);
+	else if (likely(!flags))
+		begin_transfer_as(qp, opcode, rkey, address, 0);
+	else
+		begin_transfer_as(qp, opcode, rkey, address, flags);
 }
 
 static void wr_send(struct ibv_qp_ex *ibqp)
 {
-	begin_send(from_extended(ibqp), false, 0);
+	begin_transfer(from_extended(ibqp), IBV_WR_SEND, 0, 0);
 }
 
 static void wr_send_inv(struct ibv_qp_ex *ibqp, uint32_t rkey)
 {
-	begin_send(from_extended(ibqp), true, rkey);
+	begin_transfer(from_extended(ibqp), IBV_WR_SEND_WITH_INV, rkey, 0);
 }
 
 static void wr_rdma_write(struct ibv_qp_ex *ibqp, uint32_t rkey, uint64_t address)
 {
-	struct c3iw_qp *qp = from_extended(ibqp);
-	struct t3_request *request = begin(qp, IBV_WC_RDMA_WRITE,
-					   c3iw_transfer_flags(send_flags(qp)));
-
-	if (likely(request))
-		request->stag = t3_build_write(qp->batch.open, c3iw_wr_flags(send_flags(qp)), rkey,
-					       address) +
-				t3_payload_inline(&qp->batch.open->write.payload, 0);
+	begin_transfer(from_extended(ibqp), IBV_WR_RDMA_WRITE, rkey, address);
 }
 
 static void wr_rdma_read(struct ibv_qp_ex *ibqp, uint32_t rkey, uint64_t address)
