@@ -33,3 +33,7 @@ add_core_fuzzer(completion 20000 cq queue wq)
 file(GLOB harnesses CONFIGURE_DEPENDS *_fuzz.cpp)
 add_library(core_fuzz_harnesses OBJECT EXCLUDE_FROM_ALL ${harnesses})
 target_include_directories(core_fuzz_harnesses PRIVATE ${top})
+# libFuzzer's headers come with this Clang, and clang-tidy may be of another version.
+execute_process(COMMAND ${CLANGXX} -print-resource-dir OUTPUT_VARIABLE clang_resources
+                OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+target_compile_options(core_fuzz_harnesses PRIVATE -idirafter${clang_resources}/include)
