@@ -17,7 +17,7 @@ iw_cxgb3-y += $(addprefix cxgb3/cm/, accept.o close.o cm.o conn.o connect.o deta
 		port.o report.o route.o stream.o trace.o)
 
 # Before Linux 6.10, $(src) is relative to $(srctree) for code inside the tree.
-c3iw_src := $(firstword $(wildcard $(srctree)/$(src)) $(src))
+c3iw_src := $(abspath $(if $(KBUILD_EXTMOD),$(src),$(firstword $(wildcard $(srctree)/$(src)) $(src))))
 
 ccflags-y += -I$(c3iw_src) -I$(obj)
 CFLAGS_cxgb3/cm/trace.o := -I$(c3iw_src)/cxgb3/cm

@@ -49,7 +49,6 @@ struct t3_adapter {
  * c3iw_cm_stop() may use ->tdev, to hand cxgb3's ids and L2 entries back.
  */
 static inline bool t3_adapter_enter(struct t3_adapter *adapter)
-	__cond_acquires(RCU)
 {
 	rcu_read_lock();
 	if (likely(!READ_ONCE(adapter->dead)))
@@ -59,7 +58,6 @@ static inline bool t3_adapter_enter(struct t3_adapter *adapter)
 }
 
 static inline void t3_adapter_leave(struct t3_adapter *adapter)
-	__releases(RCU)
 {
 	rcu_read_unlock();
 }
