@@ -18,7 +18,7 @@ rdma_core=/cache/rdma-core
 
 # kbuild NAME DIRECTORY: builds the module whose Kbuild is there, in build/NAME/KERNEL.
 kbuild() {
-	local output=build/$1/$kernel inputs
+	local output=build/$1/$kernel inputs cxgb3=
 	[[ -f $2/Kbuild ]] || return 0
 	prepare_kernel "$kernel"
 	inputs=$(module_sources "$2" | xargs stat -c '%n %s %y' "/cache/kernels/$kernel/release" | digest)
@@ -27,8 +27,10 @@ kbuild() {
 	say "building $output"
 	rm -f "$output/.inputs"
 	link_sources "$output" "$2"
+	# The default kernel is compared with its BTF, as on a user's machine. Not all others have any.
+	[[ $kernel == 6.12 ]] || cxgb3=/cache/kernels/$kernel/source/drivers/net/ethernet/chelsio/cxgb3
 	make -s -j"$jobs" -C "/cache/kernels/$kernel/headers" M="/src/$output" KCFLAGS="-Werror -g0" \
-		DEBIAN_KERNEL_USE_CCACHE=y CONFIG_DEBUG_INFO_BTF_MODULES= modules >&2
+		DEBIAN_KERNEL_USE_CCACHE=y CONFIG_DEBUG_INFO_BTF_MODULES= CXGB3_SOURCE="$cxgb3" modules >&2
 	echo "$inputs" >"$output/.inputs"
 }
 
