@@ -82,7 +82,7 @@ class QueueRig {
       static_cast<std::vector<t3_completion>*>(to)->push_back(*completion);
     };
     const int direct = polls_++ % 2 == 0 ? t3_cq_poll_direct(&cq, limit, &found, emit) : 0;
-    if (cq.overflowed || (direct < limit && !t3_cq_is_idle(&cq))) {
+    if (direct == 0 || cq.overflowed || (direct < limit && !t3_cq_is_idle(&cq))) {
       uint32_t count = cq.count;
       t3_cq_collect(&cq, &count, limit - direct, &found, emit);
       if (!t3_cq_commit(&cq, count)) return false;

@@ -79,7 +79,8 @@ static __always_inline int poll_quickly(struct c3iw_cq *cq, int limit, struct ib
 	if (unlikely(!c3iw_trylock(&cq->lock)))
 		return poll_slowly(cq, limit, wc);
 	found = t3_cq_poll_direct(&cq->engine, limit, wc, fill_wc);
-	if (unlikely(cq->engine.overflowed || (found < limit && !t3_cq_is_idle(&cq->engine))))
+	if (unlikely(!found || cq->engine.overflowed ||
+		     (found < limit && !t3_cq_is_idle(&cq->engine))))
 		return finish_poll(cq, limit, wc, found);
 	c3iw_unlock_cq(cq);
 	return found;
