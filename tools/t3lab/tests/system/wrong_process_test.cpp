@@ -29,7 +29,8 @@ class WrongProcess : public LoadTest {
 
 TEST_F(WrongProcess, HarmsOnlyItself) {
   Lab& lab = shared_lab();
-  lab.b().card().set("allow=malformed_wr,bad_ring_wr,bad_doorbell,unknown_message,rqt_overflow");
+  lab.b().card().set(
+      "allow=ring_released,malformed_wr,bad_ring_wr,bad_doorbell,unknown_message,rqt_overflow");
   beside_a_bystander(lab,
                      "chmod 666 /dev/infiniband/*; t3-wrong-process --gtest_filter=WrongProcess.*");
   lab.b().card().set("allow=none");
