@@ -205,6 +205,7 @@ int c3iw_register_device(struct c3iw_dev *dev)
 
 void c3iw_unregister_device(struct c3iw_dev *dev)
 {
-	c3iw_unwatch_links(dev);
 	ib_unregister_device(&dev->ibdev);
+	/* Last, since it needs RTNL, which cxgb3 holds all through a reset. */
+	c3iw_unwatch_links(dev);
 }
