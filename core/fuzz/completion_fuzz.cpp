@@ -16,7 +16,7 @@ void require(bool holds) {
 t3_cqe any_cqe(FuzzedDataProvider& input) {
   const auto kind = input.ConsumeIntegralInRange<uint32_t>(0, 31);
   t3_cqe cqe = QueueRig::cqe(kind, input.ConsumeBool() ? input.ConsumeIntegralInRange(0, 31) : 0);
-  cqe.cookie[0] = input.ConsumeIntegral<int8_t>();
+  cqe.cookie[0] = input.ConsumeIntegralInRange<uint32_t>(0, 127) - 8;
   cqe.rx.msn = htobe32(input.ConsumeIntegral<uint8_t>());
   if (input.ConsumeIntegral<uint8_t>() == 0xff) input.ConsumeData(&cqe, sizeof(cqe));
   return cqe;

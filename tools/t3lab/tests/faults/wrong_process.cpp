@@ -175,7 +175,7 @@ void scribble(const Mapping& mapping, std::mt19937& random, uint32_t own_qp, uin
 }
 
 TEST_F(WrongProcess, HarmsOnlyItselfByScribbling) {
-  std::mt19937 random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp): repeatable on purpose
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): repeatable on purpose
   for (int attempt = 0; attempt < 8; attempt++) {
     const std::vector<Mapping> before = device_mappings();
     LoadClient victim(server_from_environment(), kPage);
