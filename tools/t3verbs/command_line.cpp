@@ -104,7 +104,6 @@ bool parse(std::vector<char*> words, CommandLine& command) {
   const int count = static_cast<int>(words.size());
   opterr = 0;
   int letter = 0;
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): there is only one thread yet
   while ((letter = getopt_long(count, words.data(), ":", kOptions.data(), nullptr)) != -1) {
     if (letter == 'h') return false;
     const std::string word = words.at(optind - 1);

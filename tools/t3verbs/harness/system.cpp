@@ -36,7 +36,6 @@ std::string read_file(const std::string& path) {
 std::vector<std::string> matching_paths(const std::string& pattern) {
   glob_t found{};
   std::vector<std::string> paths;
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): only tilde expansion is, and that is not asked for
   if (glob(pattern.c_str(), 0, nullptr, &found) == 0) {
     paths.assign(found.gl_pathv, found.gl_pathv + found.gl_pathc);
   }

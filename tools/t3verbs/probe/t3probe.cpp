@@ -38,7 +38,7 @@ void connect_once(const Arguments& arguments) {
   id->resolve(address_in(arguments));
   Endpoint endpoint(id->get()->verbs, {});
   endpoint.create_qp(std::move(id));
-  // NOLINTNEXTLINE(cert-env33-c,concurrency-mt-unsafe): running the caller's command is the point
+  // NOLINTNEXTLINE(bugprone-command-processor): running the caller's command is the point
   if (arguments.size() > 3 && std::system(arguments[3].c_str()) != 0) fail("the command failed");
   check(endpoint.cm().try_connect({}), "rdma_connect");
   const CmEvent event = endpoint.cm().next_event();

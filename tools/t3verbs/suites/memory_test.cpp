@@ -156,6 +156,7 @@ TEST_F(Registration, HugePages) {
 }
 
 TEST_F(Registration, ARegionMayHaveAnAddressOfItsOwn) {
+  NEEDS(kPassive, kOwnAddress);
   constexpr uint64_t kBase = 0xfedc'ba98'0000'0000;
   Endpoint& endpoint = connect_pair();
   const auto& memory = make<Memory>(2 * kPage);

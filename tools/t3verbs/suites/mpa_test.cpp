@@ -154,6 +154,7 @@ TEST_F(MpaResponder, WantsCrcEvenIfThePeerDoesNot) {
 }
 
 TEST_F(MpaResponder, TakesFpdusHoweverTcpCutsThem) {
+  NEEDS(kPassive, kFpdusInPieces);
   constexpr uint32_t kMessages = 6;
   establish_inward();
   for (size_t msn = 1; subject() && msn <= kMessages; ++msn) {

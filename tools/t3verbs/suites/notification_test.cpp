@@ -171,7 +171,12 @@ TEST_F(Arming, LosesNoCompletionThatIsOnItsWay) {
     const auto arm_at = Clock::now() + std::chrono::microseconds(id % 50 * 10);
     while (Clock::now() < arm_at) {
     }
-    ASSERT_EQ(endpoint.send_cq().next_by_event().wr_id, id);
+    // Not next_by_event(), whose last arming would announce the next round's completion.
+    endpoint.send_cq().arm();
+    if (!endpoint.send_cq().poll()) {
+      endpoint.send_cq().wait_event();
+      endpoint.send_cq().expect(id, IBV_WC_RDMA_WRITE);
+    }
     // An event left over from this round would hide the loss of the next one's.
     while (endpoint.send_cq().take_event()) {
     }

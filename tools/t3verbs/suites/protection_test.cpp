@@ -22,6 +22,9 @@ TEST_P(RemoteProtection, StopsAWrite) {
 }
 
 TEST_P(RemoteProtection, StopsARead) {
+  if (GetParam().fault == Fault::kNoPermission) {
+    NEEDS(kPassive, kReadPermission);
+  }
   Endpoint& endpoint = connect_pair();
   const auto& victim = make<Victim>(endpoint.pd(), GetParam(), IBV_ACCESS_REMOTE_READ);
   const Remote there = exchange(victim.remote());

@@ -352,7 +352,7 @@ TEST_F(Transfer, BothQueuesWorkWhenFullAtTheirAdvertisedDepth) {
 }
 
 TEST_F(Transfer, AQueueOfDepthZeroDoesNotHinderTheOther) {
-  NEEDS(kPassive, kEmptyQueues);
+  NEEDS(kBoth, kEmptyQueues);
   Endpoint& endpoint = connect_pair(active() ? Shape{.recv_depth = 0} : Shape{.send_depth = 0});
   send_and_check(endpoint, 100);
 }

@@ -116,6 +116,7 @@ TEST_F(TwoChannels, AFailureThereEndsAWaitHere) {
   }
   watch_while_waiting(-1, nullptr);
   EXPECT_EQ(here().exchange_verdicts(""), "broken");
+  EXPECT_EQ(heard.get(), "");
 }
 
 TEST_F(TwoChannels, AHostThatIsGoneFailsTheTest) {
