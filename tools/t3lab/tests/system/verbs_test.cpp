@@ -88,6 +88,8 @@ TEST_F(Verbs, PassBetweenTwoCardsAndLeaveAReport) {
 // The two cards draw different quirks.
 TEST_F(Verbs, PassWithQuirks1And2) { run_with_quirks(1); }
 
+TEST_F(Verbs, PassWithQuirks3And4) { run_with_quirks(3); }
+
 TEST_F(Verbs, PassOnALaggingCard) {
   Lab& lab = shared_lab();
   const auto before = lab.b().card().counters();
@@ -146,7 +148,7 @@ TEST_F(VerbsSlow, SlowSuitesPass) {
 }
 
 TEST_F(VerbsSlow, PassWithMoreQuirks) {
-  for (int seed = 3; seed < 20 && !HasFailure(); seed += 2) {
+  for (int seed = 5; seed < 20 && !HasFailure(); seed += 2) {
     SCOPED_TRACE("quirks " + to_string(seed) + " and " + to_string(seed + 1));
     run_with_quirks(seed);
   }
