@@ -62,7 +62,8 @@ static void init_qp(struct c3iw_qp *qp, const struct ib_qp_init_attr *init)
 	refcount_set(&qp->users, 1);
 	init_completion(&qp->unused);
 	spin_lock_init(&qp->lock);
-	qp->state = IB_QPS_RESET;
+	/* An iWARP QP starts out idle, which verbs call INIT. */
+	qp->state = IB_QPS_INIT;
 	qp->port = 1;
 	qp->signal_all = init->sq_sig_type == IB_SIGNAL_ALL_WR;
 	qp->cap = init->cap;

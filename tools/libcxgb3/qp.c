@@ -79,9 +79,11 @@ static void join_cq(struct c3iw_member *member, struct t3_queue *queue)
 
 static int check_attributes(const struct ibv_qp_init_attr_ex *attr)
 {
-	if (!check_comp_mask(attr->comp_mask,
-			     IBV_QP_INIT_ATTR_PD | IBV_QP_INIT_ATTR_SEND_OPS_FLAGS) ||
+	if (!check_comp_mask(attr->comp_mask, IBV_QP_INIT_ATTR_PD | IBV_QP_INIT_ATTR_CREATE_FLAGS |
+					      IBV_QP_INIT_ATTR_SEND_OPS_FLAGS) ||
 	    attr->qp_type != IBV_QPT_RC || attr->srq)
+		return EOPNOTSUPP;
+	if ((attr->comp_mask & IBV_QP_INIT_ATTR_CREATE_FLAGS) && attr->create_flags)
 		return EOPNOTSUPP;
 	if ((attr->comp_mask & IBV_QP_INIT_ATTR_SEND_OPS_FLAGS) &&
 	    !check_comp_mask(attr->send_ops_flags, SUPPORTED_OPS))
@@ -96,13 +98,17 @@ static int create(struct c3iw_qp *qp, struct ibv_context *context, struct ibv_qp
 {
 	struct c3iw_create_qp_cmd_reply reply = {};
 	struct c3iw_create_qp_cmd cmd = {};
+	uint32_t comp_mask = attr->comp_mask;
 	int ret;
 
 	ret = check_attributes(attr);
 	if (ret)
 		return ret;
+	/* This command refuses even an empty set of flags. */
+	attr->comp_mask &= ~IBV_QP_INIT_ATTR_CREATE_FLAGS;
 	ret = ibv_cmd_create_qp_ex(context, &qp->verbs, attr, &cmd.ibv_cmd, sizeof(cmd),
 				   &reply.ibv_resp, sizeof(reply));
+	attr->comp_mask = comp_mask;
 	if (ret)
 		return ret;
 	ret = create_queues(qp, attr, &reply.resp);

@@ -142,7 +142,7 @@ TEST_F(Device, QueryQpRepeatsWhatCreateGranted) {
   ibv_qp_attr now{};
   ibv_qp_init_attr initial{};
   check(ibv_query_qp(endpoint.qp(), &now, IBV_QP_STATE | IBV_QP_CAP, &initial), "ibv_query_qp");
-  EXPECT_EQ(now.qp_state, IBV_QPS_RESET);
+  EXPECT_EQ(now.qp_state, IBV_QPS_INIT);
   EXPECT_EQ(initial.qp_type, IBV_QPT_RC);
   EXPECT_EQ(initial.sq_sig_all, 1);
   for (const auto limit :

@@ -203,6 +203,15 @@ TEST_F(Extended, ABatchPostedToAFailedQpIsFlushedAndWakes) {
   }
 }
 
+TEST_F(Extended, AnEmptySetOfCreationFlagsIsAccepted) {
+  ibv_qp_init_attr_ex attributes = make<Endpoint>(context(), Shape{}).qp_attributes();
+  attributes.comp_mask |= IBV_QP_INIT_ATTR_CREATE_FLAGS;
+  EXPECT_TRUE(Owned<ibv_qp>(ibv_create_qp_ex(context(), &attributes)));
+  attributes.create_flags = IBV_QP_CREATE_SCATTER_FCS;
+  const Owned<ibv_qp> qp(ibv_create_qp_ex(context(), &attributes));
+  EXPECT_TRUE(!qp && errno == EOPNOTSUPP);
+}
+
 TEST_F(Extended, WhatTheCardLacksIsRefusedAtCreation) {
   const auto& endpoint = make<Endpoint>(context(), Shape{.send_ops = kAllOperations});
   for (const uint64_t operation : {IBV_QP_EX_WITH_SEND_WITH_IMM, IBV_QP_EX_WITH_RDMA_WRITE_WITH_IMM,
