@@ -11,7 +11,7 @@ CTEST = $(LAB) exec -- ctest --test-dir build --parallel $(shell nproc) --output
 SYSTEM_TEST = $(LAB) exec -- build/tests/system_test
 
 .PHONY: module provider clean help lab demo test test-unit test-cli test-system test-kernels \
-	stress lint format
+	stress bench bench-cpu bench-plot lint format
 # Guests are slow enough with the processors to themselves.
 .NOTPARALLEL:
 
@@ -65,6 +65,19 @@ test-kernels: ## build for each of KERNELS; run rping, perftest and t3verbs, or 
 stress: lab ## run the slow tests, on KERNEL
 	$(CTEST) --tests-regex Slow --no-tests=ignore
 	$(SYSTEM_TEST) --gtest_filter='$(if $(filter-out *,$(FILTER)),$(FILTER),*Slow*)'
+
+PARTS ?= cpu costs lab
+
+bench: ## measure PARTS: CPU, bus and kernel costs, and stock programs beside siw
+	$(LAB) build --kernel $(KERNEL) programs guest kcost t3bench t3bench-calls t3cost
+	$(LAB) exec -- build/bin/t3bench $(PARTS)
+
+bench-cpu: ## count and time the provider's calls; needs no guest
+	$(LAB) build provider t3bench t3bench-calls
+	$(LAB) exec -- build/bin/t3bench cpu
+
+bench-plot: ## draw the last `make bench` as Documentation/performance.svg
+	$(LAB) exec --with gnuplot-nox -- gnuplot tools/bench/sizes.gnuplot
 
 lint: ## run every linter, on PATHS or on everything
 	$(LAB) exec -- tools/lint/lint.sh $(PATHS)

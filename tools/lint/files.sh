@@ -12,8 +12,8 @@ project_files() {
 language() {
 	case $1 in
 	*.cpp | *.hpp) echo c++ ;;
-	tools/t3verbs/kernel/*.[ch]) echo kernel-c ;;
-	tools/libcxgb3/*.[ch] | core/port_user.h | tools/*.c | core/tests/*.c) echo user-c ;;
+	tools/*/kernel/*.[ch]) echo kernel-c ;;
+	tools/libcxgb3/*.[ch] | core/port_user.h | tools/bench/calls/fake_kernel.h | tools/*.c | core/tests/*.c) echo user-c ;;
 	tools/*.h | core/tests/*.h) echo c++ ;;
 	*.[ch]) echo kernel-c ;;
 	*.sh) echo shell ;;

@@ -30,7 +30,11 @@ plan() {
 			;;
 		kernel-c)
 			echo checkpatch "$file"
-			if [[ $file == tools/* ]]; then modules[1]=tools/t3verbs/kernel; else modules[0]=.; fi
+			case $file in
+			tools/bench/*) modules[2]=tools/bench/kernel ;;
+			tools/*) modules[1]=tools/t3verbs/kernel ;;
+			*) modules[0]=. ;;
+			esac
 			;;
 		user-c) echo checkpatch_user "$file" ;;
 		shell) echo shell_check "$file" "$(sed -n 's/^# shellcheck source=//p' "$file" | xargs)" "$file" ;;
@@ -41,7 +45,7 @@ plan() {
 	done
 }
 
-tools/t3lab/bootstrap/build.sh 6.12 kernel build.ninja
+tools/t3lab/bootstrap/build.sh 6.12 kernel provider build.ninja
 mkdir -p /cache/lint
 listed=$(project_files "$@")
 mapfile -t files <<<"$listed"

@@ -42,6 +42,10 @@ build_kverbs() {
 	kbuild kverbs /src/tools/t3verbs/kernel
 }
 
+build_kcost() {
+	kbuild kcost /src/tools/bench/kernel
+}
+
 configure_rdma_core() {
 	rm -rf "$rdma_core"
 	mkdir -p "$rdma_core"
@@ -92,7 +96,7 @@ cmake_targets=()
 for target; do
 	case $target in
 	kernel) prepare_kernel "$kernel" ;;
-	module | kverbs | provider | guest) "build_$target" ;;
+	module | kverbs | kcost | provider | guest) "build_$target" ;;
 	*) cmake_targets+=("$target") ;;
 	esac
 done
