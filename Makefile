@@ -11,7 +11,8 @@ CTEST = $(LAB) exec -- ctest --test-dir build --parallel $(shell nproc) --output
 SYSTEM_TEST = $(LAB) exec -- build/tests/system_test
 
 .PHONY: module provider clean help lab demo test test-unit test-cli test-system test-kernels \
-	stress bench bench-cpu bench-plot lint format
+	stress bench bench-cpu bench-plot lint format install install-tools uninstall deb \
+	test-packages test-ports
 # Guests are slow enough with the processors to themselves.
 .NOTPARALLEL:
 
@@ -27,6 +28,19 @@ ifdef RDMA_CORE
 else
 	$(LAB) build provider
 endif
+
+install: ## install the module, its udev rule and the provider for RDMA_CORE
+	@KDIR='$(KDIR)' packaging/install.sh driver
+
+install-tools: ## install t3verbs and t3emu under PREFIX
+	@packaging/install.sh tools
+
+uninstall: ## remove what install and install-tools put on this machine
+	@packaging/install.sh uninstall
+
+deb: ## build packages for Debian 13 in build/deb, and run lintian on them
+	$(LAB) build provider
+	$(LAB) exec --with debhelper,dh-dkms,lintian -- packaging/build-deb.sh
 
 clean: ## remove what was built in this checkout; the lab's cache stays
 	rm -rf build
@@ -61,6 +75,16 @@ kernel_tests = $(if $(filter-out *,$(FILTER)),$(FILTER),$(KERNEL_TESTS)$(KERNEL_
 
 test-kernels: ## build for each of KERNELS; run rping, perftest and t3verbs, or FILTER, on it
 	$(foreach k,$(KERNELS),$(MAKE) test-system KERNEL=$k FILTER='$(call kernel_tests,$k)' &&) true
+
+WAYS ?= deb source
+
+test-packages: $(if $(filter deb,$(WAYS)),deb) ## install on a fresh machine in each of WAYS; boot it; remove
+	$(LAB) build kernel programs
+	packaging/tests/check.sh $(WAYS)
+
+test-ports: ## build for arm64, s390x, the kernel's tree and the newest rdma-core, or for PORTS
+	$(LAB) exec --with gcc-aarch64-linux-gnu,libc6-dev-arm64-cross,g++-s390x-linux-gnu,qemu-user -- \
+		tools/t3lab/ports/check.sh $(PORTS)
 
 stress: lab ## run the slow tests, on KERNEL
 	$(CTEST) --tests-regex Slow --no-tests=ignore
