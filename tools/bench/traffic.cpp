@@ -59,7 +59,8 @@ t3lab::PerftestRow Traffic::perftest(const std::string& test, uint64_t bytes, ui
   if (served.status != 0) throw Error(command + " failed on the server\n" + served.output);
 
   const std::vector<t3lab::PerftestRow> rows = t3lab::parse_perftest(output);
-  if (rows.size() != 1 || rows[0].bytes != bytes || !(rows[0].fourth > 0 && rows[0].fifth > 0)) {
+  // One column may round to zero. A figure that does is refused where it is recorded.
+  if (rows.size() != 1 || rows[0].bytes != bytes) {
     throw Error(command + " gave no result\n" + output);
   }
   return rows[0];
