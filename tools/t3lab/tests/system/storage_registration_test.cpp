@@ -12,7 +12,7 @@ class LongRegistration : public Storage {
     const Meter on_client(client_, "assumed_registrations");
     const Meter on_server(server_, "assumed_registrations");
     const Meter native(client_, "rdma_fast_registers");
-    expect_verified(storage, fio_one_size(storage, 68 * kKiB, 48, "--bsrange=8k-260k"));
+    expect_verified(storage, fio_short_and_long(storage));
     EXPECT_GT(on_client.read(), 0);
     EXPECT_GT(on_server.read(), 0);
     EXPECT_GT(native.read(), 0);

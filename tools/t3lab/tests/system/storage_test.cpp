@@ -2,6 +2,7 @@
 // The kernel's storage protocols on the driver: NVMe over Fabrics, NFS and iSER.
 #include <gmock/gmock.h>
 
+#include <cerrno>
 #include <csignal>
 
 #include "workloads/storage_fixture.h"
@@ -66,12 +67,12 @@ TEST_P(Nvme, SurvivesAResetAndTheTargetsAbsenceUnderIo) {
   finish(nvme);
 }
 
-// A time-out, the driver's or the host's, would give another error.
+// nvme-rdma logs a refusal as ECONNRESET. A time-out would give another error.
 TEST_P(Nvme, IsRefusedByAClosedPort) {
   client_.check("modprobe nvme-rdma");
-  const Result result = client_.run("nvme connect -t rdma -a $PEER -s 4421 -n disk");
-  EXPECT_NE(result.status, 0);
-  EXPECT_THAT(result.output, testing::ContainsRegex("Connection (refused|reset by peer)"));
+  EXPECT_NE(client_.run("nvme connect -t rdma -a $PEER -s 4421 -n disk").status, 0);
+  EXPECT_THAT(client_.check("dmesg | grep 'establishment failed' | tail -1"),
+              HasSubstr("(-" + std::to_string(ECONNRESET) + ")"));
 }
 
 using Iser = PairedStorage;

@@ -57,6 +57,14 @@ FioRun fio_every_size(const RemoteStorage& storage) {
   return fio.run();
 }
 
+FioRun fio_short_and_long(const RemoteStorage& storage) {
+  FioBuilder fio(storage);
+  fio.add(2 * kPage, 32);
+  fio.add(17 * kPage, 24);
+  fio.add(65 * kPage, 8);
+  return fio.run();
+}
+
 FioRun fio_one_size(const RemoteStorage& storage, uint64_t size, uint64_t requests,
                     const std::string& options) {
   FioBuilder fio(storage);

@@ -17,6 +17,9 @@ struct FioRun {
 // Requests from 512 bytes to 4 MiB, all at once: direct and buffered, aligned and not.
 FioRun fio_every_size(const RemoteStorage& storage);
 
+// Requests of 2, 17 and 65 pages at once, so that an STag serves short and long lists in turn.
+FioRun fio_short_and_long(const RemoteStorage& storage);
+
 // One job of `requests` direct requests, with further options for fio.
 FioRun fio_one_size(const RemoteStorage& storage, uint64_t size, uint64_t requests,
                     const std::string& options = "");
