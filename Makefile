@@ -61,7 +61,7 @@ demo: ## boot two guests; show the device, a verified rping and a perftest table
 test: test-unit test-system test-cli ## run every test but the slow ones
 
 test-unit: lab ## run the tests that need no guest
-	$(CTEST) --exclude-regex Slow --no-tests=error
+	$(CTEST) --no-tests=error
 
 test-system: lab ## run the tests in guests that match FILTER, on KERNEL
 	$(SYSTEM_TEST) --gtest_filter='$(FILTER)-*Slow*'
@@ -86,8 +86,12 @@ test-ports: ## build for arm64, s390x, the kernel's tree and the newest rdma-cor
 	$(LAB) exec --with gcc-aarch64-linux-gnu,libc6-dev-arm64-cross,g++-s390x-linux-gnu,qemu-user -- \
 		tools/t3lab/ports/check.sh $(PORTS)
 
-stress: lab ## run the slow tests, on KERNEL
-	$(CTEST) --tests-regex Slow --no-tests=ignore
+# $(call needed_by,WORD): whether FILTER may select a test with WORD in its name.
+needed_by = $(filter *,$(FILTER))$(findstring $1,$(FILTER))
+
+stress: lab ## run the slow tests, or those that match FILTER, on KERNEL
+	$(if $(call needed_by,Debug),$(LAB) build --kernel debug guest)
+	$(if $(call needed_by,Sanitize),$(LAB) build sanitized)
 	$(SYSTEM_TEST) --gtest_filter='$(if $(filter-out *,$(FILTER)),$(FILTER),*Slow*)'
 
 PARTS ?= cpu costs lab

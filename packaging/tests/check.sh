@@ -12,6 +12,8 @@ set -euo pipefail
 . packaging/tests/machine.sh
 
 logs=$checkout/build/package-logs
+# -xdev alone would enter the checkout and the cache, if they are on the machine's file system.
+find_files='find / -xdev \( -path /root -o -path /mnt -o -path /cache \) -prune -o'
 
 # step WHAT COMMAND
 step() {
@@ -28,7 +30,7 @@ refused() {
 
 # DKMS keeps the key that it makes for signing.
 list_files() {
-	in_machine 'find / -xdev ! -path "/root/*" ! -path "/var/lib/dkms/mok.*" | sort'
+	in_machine "$find_files ! -path '/var/lib/dkms/mok.*' -print | sort"
 }
 
 expect_files() {
@@ -41,10 +43,9 @@ expect_module_for_each_kernel() {
 }
 
 expect_no_trace() {
-	step "looking for leftovers" '
-		! find / -xdev ! -path "/root/*" | grep -E "iw[-_]cxgb3|libcxgb3|provider-cxgb3|/t3(emu|verbs)" ||
-			exit 1
-		! grep -l iw_cxgb3 /lib/modules/*/modules.*'
+	! list_files | grep -E "iw[-_]cxgb3|libcxgb3|provider-cxgb3|/t3(emu|verbs)" >&2 ||
+		die "the files above were left behind"
+	step "looking for leftovers" '! grep -l iw_cxgb3 /lib/modules/*/modules.*'
 }
 
 check_deb() {

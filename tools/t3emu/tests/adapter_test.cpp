@@ -137,7 +137,7 @@ TEST(Interrupts, OncePerArmingAndOnlyForNewEntries) {
   EXPECT_EQ(rig.a.interrupts.size(), 2U);
 }
 
-TEST(Interrupts, SlowInterruptRepeatsUnderMsiUntilCleared) {
+TEST(Interrupts, TheErrorInterruptRepeatsUnderMsiUntilCleared) {
   for (const bool msi : {false, true}) {
     TcpRig rig({msi ? "interrupts=msi" : "interrupts=msix"});
     rig.a.interrupts.clear();

@@ -186,7 +186,7 @@ TEST(Ordering, SendsCanCompleteOnTheAcknowledgement) {
   EXPECT_EQ(rig.qa.send_cq.poll().size(), 1U);
 }
 
-TEST(Ordering, ASlowDoorbellDoesNotHideAReceive) {
+TEST(Ordering, ALateDoorbellDoesNotHideAReceive) {
   RdmaRig rig({}, {"ring_delay=50ms"});
   rig.connect_qps();
   rig.qb.post(receive_wr({}));

@@ -72,6 +72,18 @@ build_provider() {
 	make -s -j"$jobs" -C tools/libcxgb3 O=/src/build/provider RDMA_CORE="$rdma_core" >&2
 }
 
+# The emulator, the provider and the host tests of both, under ASan and UBSan.
+build_sanitized() {
+	local output=build/sanitized flags=-fsanitize=address,undefined
+	prepare_rdma_core
+	mkdir -p "$output/provider"
+	make -s -j"$jobs" -C tools/libcxgb3 O="/src/$output/provider" RDMA_CORE="$rdma_core" \
+		CFLAGS="-O1 -g $flags -fno-sanitize-recover=all" >&2
+	[[ -f $output/build.ninja ]] || quietly "$output/cmake.log" "configuring $output/" \
+		cmake -GNinja -S . -B "$output" -DT3_SANITIZE=ON -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=-g1
+	ninja -C "$output" -j"$jobs" t3emu t3emu_test core_test >&2
+}
+
 build_guest() {
 	prepare_kernel "$kernel"
 	build_module
@@ -96,7 +108,7 @@ cmake_targets=()
 for target; do
 	case $target in
 	kernel) prepare_kernel "$kernel" ;;
-	module | kverbs | kcost | provider | guest) "build_$target" ;;
+	module | kverbs | kcost | provider | sanitized | guest) "build_$target" ;;
 	*) cmake_targets+=("$target") ;;
 	esac
 done

@@ -21,8 +21,8 @@ void add_each(Arguments& arguments, const char* option, const std::vector<std::s
 
 Card::Card(Setup setup) : setup_(std::move(setup)) {
   const std::string control = setup_.socket_prefix + ".control";
-  Arguments arguments{"t3emu", "--vfio-socket", vfio_socket(), "--control-socket",
-                      control, "--mac",         setup_.mac};
+  Arguments arguments{setup_.program, "--vfio-socket", vfio_socket(), "--control-socket",
+                      control,        "--mac",         setup_.mac};
   add_each(arguments, "--wire", setup_.wires);
   add_each(arguments, "--set", setup_.switches);
   if (!setup_.pcap.empty()) add_each(arguments, "--pcap", {setup_.pcap});

@@ -19,6 +19,7 @@ class Card {
  public:
   struct Setup {
     std::string name;  // for messages
+    std::string program = "t3emu";
     std::string socket_prefix;
     std::string log;
     std::string mac;

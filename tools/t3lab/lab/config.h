@@ -24,6 +24,7 @@ struct Config {
   int cpus = 1;
   int memory_mib = 1024;
   bool bare = false;                  // do not load iw_cxgb3
+  bool sanitized = false;             // the emulator from `t3lab build sanitized`
   std::vector<std::string> emu = {};  // KEY=VALUE, for every card
   std::string pcap = {};              // host a's first card; complete after Lab::shut_down()
   std::string share = {};             // a directory, read-write at /share

@@ -55,6 +55,7 @@ void Host::start_cards() {
     }
     cards_.emplace_back(Card::Setup{
         .name = "the emulator of host " + name_ + (card == 0 ? "" : "'s second card"),
+        .program = config.sanitized ? "/src/build/sanitized/bin/t3emu" : "t3emu",
         .socket_prefix = lab_.socket_directory() + "/" + name_ + to_string(card),
         .log = log_path("card" + to_string(card)),
         .mac = mac_address(index_, card, 0),

@@ -54,8 +54,8 @@ core_s390x() {
 		env -C "$dir" xargs -n1 -P"$jobs" ccache s390x-linux-gnu-g++ -std=c++20 "${flags[@]}"
 	s390x-linux-gnu-g++ -o "$dir/core_test" "$dir"/*.o -L"$sysroot/usr/lib/s390x-linux-gnu" \
 		-lgtest_main -lgmock -lgtest -lrapidcheck
-	RC_PARAMS=seed=1 qemu-s390x -L /usr/s390x-linux-gnu "$dir/core_test" --gtest_brief=1 \
-		--gtest_filter='-*Slow*' 2>&1 | tee "$dir/log"
+	RC_PARAMS=seed=1 qemu-s390x -L /usr/s390x-linux-gnu "$dir/core_test" --gtest_brief=1 2>&1 |
+		tee "$dir/log"
 	grep -q 'PASSED  \] [1-9]' "$dir/log" || die "no test of core/ ran"
 }
 

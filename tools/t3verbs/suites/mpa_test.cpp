@@ -51,6 +51,33 @@ TEST_F(MpaResponder, AnswersRevision2WithoutABlockInKind) {
   expect_messages_pass();
 }
 
+// A raw IP socket is the only one that shows the header of a SYN-ACK.
+TEST_F(MpaResponder, UsesTheListenersTypeOfService) {
+  NEEDS(kPassive, kT3Negotiation);
+  SKIP_FOR(cannot_tune(Side::kActive));
+  constexpr uint8_t kTos = 0x48;
+  if (subject()) {
+    auto& id = make<CmId>();
+    uint8_t tos = kTos;
+    check(rdma_set_option(id.get(), RDMA_OPTION_ID, RDMA_OPTION_ID_TOS, &tos, sizeof tos),
+          "rdma_set_option");
+    check(id.try_listen(session().local_address().with_port(0)), "rdma_listen");
+    tell(id.local_address().port());
+    return;
+  }
+  const Descriptor sniffer(::socket(AF_INET, SOCK_RAW | SOCK_NONBLOCK, IPPROTO_TCP));
+  check(sniffer.get() < 0 ? errno : 0, "a raw socket");
+  const auto listening = static_cast<uint16_t>(hear());
+  check(make<Socket>(Socket::tcp()).try_connect(session().other_address().with_port(listening)),
+        "connect");
+  std::array<uint8_t, 64> packet{};
+  wait_until("the SYN-ACK", [&] {
+    return recv(sniffer.get(), packet.data(), packet.size(), 0) > 0 &&
+           read_be(packet, size_t{4} * (packet[0] & 0xfU), 2) == listening;
+  });
+  EXPECT_EQ(packet[1], kTos);
+}
+
 TEST_F(MpaResponder, NegotiatesReadDepths) {
   NEEDS(kPassive, kT3Negotiation);
   struct Case {

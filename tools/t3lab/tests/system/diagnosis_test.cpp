@@ -64,5 +64,22 @@ TEST_F(Diagnosis, AConnectionShowsInEveryTool) {
   EXPECT_THAT(trace, HasSubstr("c3iw_conn_state"));
 }
 
+TEST_F(Diagnosis, HugePagesShowAsLargePagesOfTheCard) {
+  Lab& lab = shared_lab();
+  const int port = fresh_port();
+  const std::string command =
+      "exec ib_write_bw -R -F --use_hugepages -s 2097152 -t 1 --run_infinitely -p " +
+      std::to_string(port);
+  for (Host* host : {&lab.a(), &lab.b()}) host->check("echo 4 >/proc/sys/vm/nr_hugepages");
+  {
+    const Job server = lab.a().start(command);
+    lab.a().wait_for_listener(port, &server);
+    const Job client = lab.b().start(command + " $A");
+    lab.a().wait_until("rdma res show mr -dd | grep 'pbl_entries 2 .*page_size 2097152'");
+  }
+  expect_nothing_in_use(lab);
+  for (Host* host : {&lab.a(), &lab.b()}) host->check("echo 0 >/proc/sys/vm/nr_hugepages");
+}
+
 }  // namespace
 }  // namespace t3lab

@@ -21,6 +21,13 @@ void expect_no_fault(Lab& lab) {
   }
 }
 
+// An object counts as lost once two scans have not found it.
+void expect_no_leak(Host& host) {
+  EXPECT_EQ(host.check("cd /sys/kernel/debug; echo scan >kmemleak; echo scan >kmemleak; "
+                       "cat kmemleak"),
+            "");
+}
+
 void retire(Lab& lab) {
   lab.shut_down();
   expect_no_fault(lab);
@@ -80,6 +87,10 @@ Lab& SystemTest::own_lab(const Config& config) {
 }
 
 void SystemTest::TearDown() {
+  for (const auto& lab : shared_) {
+    if (lab->config().kernel != "debug" || HasFailure()) continue;
+    for (Host* host : {&lab->a(), &lab->b()}) EXPECT_NO_THROW(expect_no_leak(*host));
+  }
   for (const auto& lab : own_) retire(*lab);
   for (const auto& lab : shared_) {
     if (discard_ || HasFailure() || lab->fault()) {

@@ -65,16 +65,16 @@ class Removal : public LoadTest {
                  "no request; slowest " + std::to_string(std::lround(slowest * 1000)) + " ms");
   }
 
-  void unload(int count) {
+  void unload(int count, const Config& config = {}) {
     rounds(
-        shared_lab(), count, "rmmod", [](Host& host) { host.check("rmmod iw_cxgb3"); },
+        shared_lab(config), count, "rmmod", [](Host& host) { host.check("rmmod iw_cxgb3"); },
         [](Host& host) { host.check("modprobe iw_cxgb3"); });
   }
 
-  void fatal_error(int count) {
+  void fatal_error(int count, const Config& config = {}) {
     size_t resets = 0;
     rounds(
-        shared_lab(), count, "fatal error and reset",
+        shared_lab(config), count, "fatal error and reset",
         [&](Host& host) {
           resets = occurrences(host.kernel_log(), "adapter reset succeeded");
           host.card().inject("fatal_error");
@@ -110,6 +110,12 @@ TEST_F(Removal, LinkFlap) { link_flaps(1); }
 TEST_F(Removal, SlowUnload) { unload(kRounds); }
 TEST_F(Removal, SlowFatalError) { fatal_error(kRounds); }
 TEST_F(Removal, SlowLinkFlap) { link_flaps(kRounds); }
+
+TEST_F(Removal, SlowOnDebugKernel) {
+  const Config debug{.kernel = "debug"};
+  unload(1, debug);
+  fatal_error(1, debug);
+}
 
 TEST_F(Removal, SlowUnbind) {
   rounds(

@@ -118,6 +118,35 @@ TEST_P(Nfs, SurvivesAServerRestartAndAnUnmountUnderIo) {
   finish(nfs_);
 }
 
+class SlowStorageOnDebugKernel : public Storage {
+ protected:
+  SlowStorageOnDebugKernel() : Storage(Pairing::t3_only, {.kernel = "debug"}) {}
+};
+
+TEST_F(SlowStorageOnDebugKernel, NvmeMovesEverySizeAndSurvivesAReset) {
+  NvmeStorage nvme(server_, client_);
+  nvme.attach_with("--reconnect-delay=1");
+  expect_verified(nvme, fio_every_size(nvme));
+  expect_io_to_survive(nvme, [&] {
+    client_.check("nvme reset /dev/" + nvme.controller());
+    nvme.wait_for_state("live");
+  });
+  finish(nvme);
+  report_trial("NVMe with a reset under I/O, on the debug kernel", "nothing");
+}
+
+TEST_F(SlowStorageOnDebugKernel, NfsMovesEverySizeAndSurvivesARestart) {
+  NfsStorage nfs(server_, client_, "4.2");
+  nfs.attach();
+  expect_verified(nfs, fio_every_size(nfs));
+  expect_io_to_survive(nfs, [&] {
+    nfs.stop_server();
+    nfs.start_server();
+  });
+  finish(nfs);
+  report_trial("NFS with a server restart under I/O, on the debug kernel", "nothing");
+}
+
 std::string name_of(Pairing pairing) {
   if (pairing == Pairing::t3_only) return "T3";
   return pairing == Pairing::siw_server ? "SiwServer" : "SiwClient";

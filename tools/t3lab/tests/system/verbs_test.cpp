@@ -24,11 +24,11 @@ constexpr const char* kTimingSensitive =
 class Verbs : public SystemTest {
  protected:
   // Returns the output of the passive host and then of the active one.
-  static std::string run_t3verbs(Host& passive, Host& active, const std::string& options,
-                                 Seconds timeout = kSuiteTimeout, int link = 0) {
+  std::string run_t3verbs(Host& passive, Host& active, const std::string& options,
+                          Seconds timeout = kSuiteTimeout, int link = 0) {
     const std::string before = resources(passive) + resources(active);
-    const std::string command =
-        "modprobe t3kverbs && t3verbs --allow-tuning --gtest_brief=1" + options;
+    const std::string command = "modprobe t3kverbs && " + environment_ +
+                                " t3verbs --allow-tuning --gtest_brief=1" + options;
     Job listening = passive.start(command + " --listen " + passive.address(link));
     Job connecting = active.start(command + " --connect " + passive.address(link));
     const Result of_active = connecting.wait(timeout);
@@ -44,7 +44,7 @@ class Verbs : public SystemTest {
     return of_passive.output + of_active.output;
   }
 
-  static void run_whole_suite(Lab& lab, const std::string& options = "") {
+  void run_whole_suite(Lab& lab, const std::string& options = "") {
     const std::string output = run_t3verbs(lab.a(), lab.b(), options);
     EXPECT_THAT(output, Not(HasSubstr("SKIPPED"))) << "between two T3s every test applies";
   }
@@ -61,6 +61,8 @@ class Verbs : public SystemTest {
     run_whole_suite(lab, " --seed " + to_string(seed));
     set_on_both_cards(lab, "quirks=0");
   }
+
+  std::string environment_;
 
  private:
   // Waits for earlier tests' connections to end first. The kernel keeps its doorbell pages.
@@ -169,6 +171,28 @@ TEST_F(VerbsSlow, AllPassesAgainstSiwInBothRoles) {
   Lab& lab = own_lab({.b = Device::siw});
   run_t3verbs(lab.a(), lab.b(), "");
   run_t3verbs(lab.b(), lab.a(), "");
+}
+
+TEST_F(VerbsSlow, PassOnTheDebugKernel) {
+  Lab& lab = shared_lab({.kernel = "debug"});
+  run_whole_suite(lab, " --timeout 240");
+  report_trial("t3verbs under KASAN, UBSAN, lockdep and kmemleak", "nothing");
+}
+
+TEST_F(VerbsSlow, PassWithSanitizedEmulatorAndProvider) {
+  for (const char* program : {"t3emu_test", "core_test"}) {
+    EXPECT_TRUE(succeeded(run_program(
+        {std::string("/src/build/sanitized/tests/") + program, "--gtest_brief=1"}, kSuiteTimeout)));
+  }
+  Lab& lab = own_lab({.memory_mib = 2048, .sanitized = true});
+  environment_ = "LD_PRELOAD=$(gcc -print-file-name=libasan.so)";
+  for (Host* host : {&lab.a(), &lab.b()}) {
+    host->check("ln -sf /src/build/sanitized/provider/*.so /usr/lib/x86_64-linux-gnu/libibverbs");
+    EXPECT_THAT(host->check("LD_DEBUG=libs " + environment_ + " ibv_devinfo 2>&1"),
+                HasSubstr("libubsan"));
+  }
+  run_whole_suite(lab);
+  report_trial("t3verbs, with the emulator and the provider under ASan and UBSan", "nothing");
 }
 
 // A check on the tests themselves.

@@ -51,7 +51,6 @@ TEST_F(WrongProcess, SlowExhaustsTheDevice) {
   report_trial("exhausting QPs, CQs and page list space", "nothing");
 }
 
-// The name keeps it to `make stress`, which has the debug kernel built.
 TEST_F(WrongProcess, SlowOnDebugKernelEveryAllocationFailsOnce) {
   Lab& lab = shared_lab({.kernel = "debug"});
   Server server = serve(lab.a());
@@ -70,11 +69,6 @@ TEST_F(WrongProcess, SlowOnDebugKernelEveryAllocationFailsOnce) {
   output += lab.b().check(
       "T3_MODULE=$(modinfo -n iw_cxgb3) t3-wrong-process --gtest_filter=FailingLoad.*", kLong);
   expect_nothing_in_use(lab);
-  // An object counts as lost once two scans have not found it.
-  EXPECT_EQ(lab.b().check("cd /sys/kernel/debug; echo scan >kmemleak; echo scan >kmemleak; "
-                          "cat kmemleak",
-                          kLong),
-            "");
   long failed = 0;
   for (const std::string_view line : complete_lines(output)) {
     if (line.starts_with("failed ")) failed += figure(std::string(line), "failed");
