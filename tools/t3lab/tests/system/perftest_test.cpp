@@ -50,7 +50,22 @@ TEST_F(Perftest, Latency) { run_together({"ib_send_lat", "ib_write_lat", "ib_rea
 
 // perftest offers no events for plain writes.
 TEST_F(Perftest, WithEvents) {
-  run_together({"ib_send_bw -e", "ib_read_bw -e", "ib_send_lat -e", "ib_read_lat -e"});
+  run_together({"ib_read_bw -e", "ib_send_lat -e", "ib_read_lat -e"});
+}
+
+// On iWARP, ib_send_bw waits for credit that comes by RDMA write, which raises no event. Only with
+// one size and an odd count does it post enough receives never to run out.
+TEST_F(Perftest, SendBandwidthWithEvents) {
+  static_assert(kIterations % 2 == 1);
+  Lab& lab = shared_lab();
+  for (const uint64_t bytes : {2, 64, 4096, 256 << 10, 8 << 20}) {
+    const int port = fresh_port();
+    const std::string command = "ib_send_bw -e -R -F -d $DEV -n " + std::to_string(kIterations) +
+                                " -s " + std::to_string(bytes) + " -p " + std::to_string(port);
+    const Exchange exchange = serve_and_connect(lab.a(), command, lab.b(), command + " $A", port);
+    EXPECT_THAT(parse_perftest(exchange.client.output),
+                testing::ElementsAre(testing::Field(&PerftestRow::bytes, bytes)));
+  }
 }
 
 }  // namespace
