@@ -67,12 +67,14 @@ TEST_P(Nvme, SurvivesAResetAndTheTargetsAbsenceUnderIo) {
   finish(nvme);
 }
 
-// nvme-rdma logs a refusal as ECONNRESET. A time-out would give another error.
+// A time-out would give another error.
 TEST_P(Nvme, IsRefusedByAClosedPort) {
+  // nvme-rdma turns a refusal that comes as an event into ECONNRESET. siw's comes from the call.
+  const int error = client_.device() == Device::t3 ? ECONNRESET : ECONNREFUSED;
   client_.check("modprobe nvme-rdma");
   EXPECT_NE(client_.run("nvme connect -t rdma -a $PEER -s 4421 -n disk").status, 0);
   EXPECT_THAT(client_.check("dmesg | grep 'establishment failed' | tail -1"),
-              HasSubstr("(-" + std::to_string(ECONNRESET) + ")"));
+              HasSubstr("(-" + std::to_string(error) + ")"));
 }
 
 using Iser = PairedStorage;

@@ -134,7 +134,10 @@ IserStorage::IserStorage(Host& server, Host& client) : RemoteStorage(server, cli
   daemons_.push_back(client.start("exec iscsid --foreground"));
   daemons_.push_back(start_port_mapper(client));
   daemons_.push_back(start_port_mapper(server));
-  on_server(recipe("iSER target"));
+  std::string target = recipe("iSER target");
+  // siw maps no ports, so the portal's TCP listener has to be in another network namespace.
+  if (server.device() == Device::siw) target.insert(target.find("mkdir lun/"), "unshare --net ");
+  on_server(target);
   client.wait_until("grep ISCSIADM /proc/net/unix");
 }
 
