@@ -23,9 +23,9 @@ void post_chains(Rig& rig, const ibv_send_wr& model) {
   }
   for (int posted = 0; posted < kRound; posted += Chain) {
     ibv_qp* qp = nullptr;
-    for (ibv_send_wr& wr : chain) {
+    for (int i = 0; i < Chain; ++i) {
       qp = rig.next_sender();
-      wr.wr_id = rig.last_send_id();
+      chain[i].wr_id = rig.last_send_id();
     }
     ibv_send_wr* bad = nullptr;
     require(ibv_post_send(qp, chain.data(), &bad) == 0, "ibv_post_send failed");

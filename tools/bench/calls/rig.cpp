@@ -73,7 +73,8 @@ void Rig::complete() {
 void Rig::accept(uint64_t id, ibv_wc_status status, ibv_wc_opcode opcode) {
   Counts& counts = opcode == IBV_WC_RECV ? receives_ : sends_;
   require(status == IBV_WC_SUCCESS, "a request failed");
-  require(counts.polled < counts.completed && id == counts.polled++, "a completion is wrong");
+  require(counts.polled < counts.completed && id == counts.polled, "a completion is wrong");
+  ++counts.polled;
 }
 
 void Rig::drain() {
