@@ -3,7 +3,7 @@
  * One RDMA device. Locks are taken in this order:
  *
  *   c3iw_dev.stop_lock, the connection manager's mutexes
- *   c3iw_dev.qp_mutex or c3iw_qpid_pool.lock
+ *   c3iw_dev.qp_mutex
  *   c3iw_qp.lock
  *   c3iw_cq.lock, c3iw_pd.lock or an xarray's lock
  *   c3iw_mr.lock

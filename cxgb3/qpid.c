@@ -19,7 +19,6 @@ static void destroy_group(struct c3iw_qpid_group *group)
 {
 	struct c3iw_dev *dev = group->pool->dev;
 
-	list_del(&group->link);
 	c3iw_buffer_release(group->doorbell);
 	c3iw_buffer_release(group->status);
 	ida_free(&dev->qpid_groups, group->first / group_size(dev));
@@ -46,7 +45,6 @@ static struct c3iw_qpid_group *create_group(struct c3iw_qpid_pool *pool)
 	atomic_inc(&dev->num_qpid_groups);
 	group->pool = pool;
 	group->first = id * size;
-	list_add(&group->link, &pool->groups);
 
 	group->status = c3iw_buffer_create(dev, pool->context, C3IW_BUFFER_STATUS,
 					   size * sizeof(struct c3iw_qp_status));
@@ -59,38 +57,56 @@ static struct c3iw_qpid_group *create_group(struct c3iw_qpid_pool *pool)
 	return group;
 }
 
-struct c3iw_qpid_group *c3iw_qpid_alloc(struct c3iw_qpid_pool *pool, u32 *qpid)
+/* Returns the group that had a number to give. @fresh, if any, joins the pool first. */
+static struct c3iw_qpid_group *take_number(struct c3iw_qpid_pool *pool,
+					   struct c3iw_qpid_group *fresh, u32 *qpid)
 {
 	u32 size = group_size(pool->dev);
 	struct c3iw_qpid_group *group;
 
-	mutex_lock(&pool->lock);
+	spin_lock(&pool->lock);
+	if (fresh)
+		list_add(&fresh->link, &pool->groups);
 	group = list_first_entry_or_null(&pool->groups, struct c3iw_qpid_group, link);
-	if (!group || group->used == size)
-		group = create_group(pool);
-	if (group) {
+	if (group && group->used < size) {
 		u32 member = find_first_zero_bit(group->taken, size);
 
 		__set_bit(member, group->taken);
 		*qpid = group->first + member;
 		if (++group->used == size)
 			list_move_tail(&group->link, &pool->groups);
+	} else {
+		group = NULL;
 	}
-	mutex_unlock(&pool->lock);
+	spin_unlock(&pool->lock);
 	return group;
+}
+
+struct c3iw_qpid_group *c3iw_qpid_alloc(struct c3iw_qpid_pool *pool, u32 *qpid)
+{
+	struct c3iw_qpid_group *group = take_number(pool, NULL, qpid);
+
+	/* Not under the lock: this takes uverbs' umap_lock, under which numbers are freed. */
+	return group ?: take_number(pool, create_group(pool), qpid);
 }
 
 void c3iw_qpid_free(struct c3iw_qpid_group *group, u32 qpid)
 {
 	struct c3iw_qpid_pool *pool = group->pool;
+	bool unwanted;
 
-	mutex_lock(&pool->lock);
+	spin_lock(&pool->lock);
 	__clear_bit(qpid - group->first, group->taken);
-	list_move(&group->link, &pool->groups);
 	/* A process may keep the doorbell page mapped until its context ends. */
-	if (!--group->used && !pool->context)
+	unwanted = !--group->used && !pool->context;
+	if (unwanted)
+		list_del(&group->link);
+	else
+		list_move(&group->link, &pool->groups);
+	spin_unlock(&pool->lock);
+
+	if (unwanted)
 		destroy_group(group);
-	mutex_unlock(&pool->lock);
 }
 
 void c3iw_qpid_pool_init(struct c3iw_qpid_pool *pool, struct c3iw_dev *dev,
@@ -98,7 +114,7 @@ void c3iw_qpid_pool_init(struct c3iw_qpid_pool *pool, struct c3iw_dev *dev,
 {
 	pool->dev = dev;
 	pool->context = context;
-	mutex_init(&pool->lock);
+	spin_lock_init(&pool->lock);
 	INIT_LIST_HEAD(&pool->groups);
 }
 
@@ -108,5 +124,4 @@ void c3iw_qpid_pool_destroy(struct c3iw_qpid_pool *pool)
 
 	list_for_each_entry_safe(group, next, &pool->groups, link)
 		destroy_group(group);
-	mutex_destroy(&pool->lock);
 }

@@ -7,7 +7,7 @@
 #define C3IW_QPID_H
 
 #include <linux/idr.h>
-#include <linux/mutex.h>
+#include <linux/spinlock.h>
 
 struct c3iw_dev;
 struct ib_ucontext;
@@ -16,7 +16,7 @@ struct c3iw_qpid_pool {
 	struct c3iw_dev *dev;
 	struct ib_ucontext *context;
 	/* Guards @groups, in which full ones come last, and their numbers. */
-	struct mutex lock;
+	spinlock_t lock;
 	struct list_head groups;
 };
 
