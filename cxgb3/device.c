@@ -192,6 +192,8 @@ int c3iw_register_device(struct c3iw_dev *dev)
 	int ret = 0;
 
 	describe(dev);
+	/* Segments reach the card as lists of pages, so PCI's default of 64 KiB is no limit. */
+	dma_set_max_seg_size(&adapter->pdev->dev, UINT_MAX);
 	for (i = 0; i < adapter->num_ports && !ret; i++)
 		ret = ib_device_set_netdev(&dev->ibdev, adapter->port[i], i + 1);
 	ret = ret ?: c3iw_watch_links(dev);
