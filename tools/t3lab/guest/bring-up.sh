@@ -9,6 +9,9 @@ device=$1 mtu=$2
 shift 2
 addresses=("$@")
 
+# DMA debugging would otherwise report its first finding only.
+[[ ! -d /sys/kernel/debug/dma-api ]] || echo 1 >/sys/kernel/debug/dma-api/all_errors
+
 case $device in
 t3) modprobe -a rdma_ucm cxgb3 iw_cxgb3 ;;
 bare) modprobe -a rdma_ucm cxgb3 ;;

@@ -68,6 +68,8 @@ std::string kernel_command_line(const Config& config, const Wiring& wiring) {
   // These would triple the debug kernel's boot time.
   if (config.kernel == "debug") line += " pty.legacy_count=0";
   if (config.kernel == "debug" && !needs_acpi(config)) line += " acpi=off";
+  // nvme-rdma maps 16-byte objects, and DMA debugging warns of two that begin in one cache line.
+  if (config.kernel == "debug") line += " slab_debug=U,kmalloc-16";
   if (config.iommu) line += " intel_iommu=on iommu.strict=1";
   if (!config.share.empty()) line += " lab_share=1";
   return line + " lab_host=" + host_name(wiring.host);

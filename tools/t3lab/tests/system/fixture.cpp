@@ -22,10 +22,14 @@ void expect_no_fault(Lab& lab) {
 }
 
 // An object counts as lost once two scans have not found it.
-void expect_no_leak(Host& host) {
-  EXPECT_EQ(host.check("cd /sys/kernel/debug; echo scan >kmemleak; echo scan >kmemleak; "
-                       "cat kmemleak"),
-            "");
+void expect_no_leak(Lab& lab) {
+  const char* scan = "cd /sys/kernel/debug; echo scan >kmemleak; echo scan >kmemleak; cat kmemleak";
+  Job on_a = lab.a().start(scan);
+  Job on_b = lab.b().start(scan);
+  for (const Result& result : {on_a.wait(), on_b.wait()}) {
+    EXPECT_TRUE(succeeded(result));
+    EXPECT_EQ(result.output, "");
+  }
 }
 
 void retire(Lab& lab) {
@@ -89,7 +93,7 @@ Lab& SystemTest::own_lab(const Config& config) {
 void SystemTest::TearDown() {
   for (const auto& lab : shared_) {
     if (lab->config().kernel != "debug" || HasFailure()) continue;
-    for (Host* host : {&lab->a(), &lab->b()}) EXPECT_NO_THROW(expect_no_leak(*host));
+    EXPECT_NO_THROW(expect_no_leak(*lab));
   }
   for (const auto& lab : own_) retire(*lab);
   for (const auto& lab : shared_) {
