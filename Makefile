@@ -79,7 +79,7 @@ test-kernels: ## build for each of KERNELS; run rping, perftest and t3verbs, or 
 WAYS ?= deb source
 
 test-packages: $(if $(filter deb,$(WAYS)),deb) ## install on a fresh machine in each of WAYS; boot it; remove
-	$(LAB) build kernel programs
+	$(LAB) build --with busybox-static kernel t3emu t3lab-runner t3lab-agent
 	packaging/tests/check.sh $(WAYS)
 
 test-ports: ## build for arm64, s390x, the kernel's tree and the newest rdma-core, or for PORTS
