@@ -73,7 +73,7 @@ check_source() {
 	local before install uninstall='make -C iw_cxgb3 uninstall'
 	step "cloning the repository" '
 		apt-get update
-		apt-get install -y git make gcc cmake pkgconf python3 pahole dkms libibverbs-dev \
+		apt-get install -y git make gcc libc6-dev cmake pkgconf python3 pahole dkms libibverbs-dev \
 			rdma-core rdmacm-utils ibverbs-utils dpkg-dev
 		git config --global safe.directory /mnt/.git
 		git clone file:///mnt iw_cxgb3

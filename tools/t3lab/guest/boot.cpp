@@ -107,10 +107,13 @@ Fd open_port() {
 }  // namespace
 
 Fd boot() {
-  log_to_kernel();
-  load_modules();
-  enter_root();
-  mount_the_rest();
+  // In the package test, systemd has booted the machine and starts us as a service.
+  if (getpid() == 1) {
+    log_to_kernel();
+    load_modules();
+    enter_root();
+    mount_the_rest();
+  }
   set_up_for_commands();
   return open_port();
 }
