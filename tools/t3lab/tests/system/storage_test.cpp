@@ -140,7 +140,9 @@ TEST_F(SlowStorageOnDebugKernel, NvmeMovesEverySizeAndSurvivesAReset) {
 TEST_F(SlowStorageOnDebugKernel, NfsMovesEverySizeAndSurvivesARestart) {
   NfsStorage nfs(server_, client_, "4.2");
   nfs.attach();
-  expect_verified(nfs, fio_every_size(nfs));
+  // DMA debugging warns of reads into buffers that meet within a cache line.
+  constexpr uint64_t kCacheLine = 64;
+  expect_verified(nfs, fio_every_size(nfs, kCacheLine));
   expect_io_to_survive(nfs, [&] {
     nfs.stop_server();
     nfs.start_server();

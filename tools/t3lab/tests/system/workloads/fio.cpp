@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "fio.h"
 
+#include <algorithm>
+
 #include "lab/error.h"
 
 namespace t3lab {
@@ -39,8 +41,8 @@ class FioBuilder {
 
 }  // namespace
 
-FioRun fio_every_size(const RemoteStorage& storage) {
-  const uint64_t odd = storage.alignment();
+FioRun fio_every_size(const RemoteStorage& storage, uint64_t least_alignment) {
+  const uint64_t odd = std::max<uint64_t>(storage.alignment(), least_alignment);
   const std::string within_page = "--iomem_align=" + to_string(3 * odd);
   FioBuilder fio(storage);
   fio.add(512, 64);

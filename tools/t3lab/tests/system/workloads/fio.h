@@ -15,7 +15,7 @@ struct FioRun {
 };
 
 // Requests from 512 bytes to 4 MiB, all at once: direct and buffered, aligned and not.
-FioRun fio_every_size(const RemoteStorage& storage);
+FioRun fio_every_size(const RemoteStorage& storage, uint64_t least_alignment = 1);
 
 // Requests of 2, 17 and 65 pages at once, so that an STag serves short and long lists in turn.
 FioRun fio_short_and_long(const RemoteStorage& storage);
