@@ -6,7 +6,8 @@
 namespace t3lab {
 
 // Takes process 1 from the initramfs into the lab root, under a throwaway overlay, and returns the
-// port to the lab. The kernel passes lab_host and lab_share from its command line.
+// port to the lab. The kernel passes lab_host and lab_share from its command line. Any other
+// process only gets the port.
 Fd boot();
 
 }  // namespace t3lab

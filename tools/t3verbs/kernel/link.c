@@ -183,6 +183,17 @@ static void resolve(struct t3k *t)
 	t3k_await_cm(t, RDMA_CM_EVENT_ROUTE_RESOLVED);
 }
 
+/* Outside the event handler, the caller must take the handler's lock. */
+static int accept(struct rdma_cm_id *id, struct rdma_conn_param *param)
+{
+	int ret;
+
+	rdma_lock_handler(id);
+	ret = rdma_accept(id, param);
+	rdma_unlock_handler(id);
+	return ret;
+}
+
 /* Gives the result of rdma_connect() or rdma_accept(). */
 int t3k_try_connect(struct t3k *t, u8 read_depth)
 {
@@ -197,7 +208,7 @@ int t3k_try_connect(struct t3k *t, u8 read_depth)
 		return -ENOTCONN;
 	if (t->passive) {
 		t3k_await_cm(t, RDMA_CM_EVENT_CONNECT_REQUEST);
-		return create_qp(t, READ_ONCE(t->id)) ? rdma_accept(t->id, &param) : -ENOTCONN;
+		return create_qp(t, READ_ONCE(t->id)) ? accept(t->id, &param) : -ENOTCONN;
 	}
 	resolve(t);
 	t->id = t->bound_id;

@@ -9,28 +9,34 @@
 #include <array>
 #include <functional>
 #include <iostream>
+#include <set>
 
 #include "load_client.h"
 
 namespace t3verbs {
 namespace {
 
+// Copies to and from the process, and page faults, fail too. The last two are what socket() and
+// bind() say without memory, for the socket that reserves a port.
+const std::set kInjectedErrors{ENOMEM, EFAULT, EAGAIN, ENOENT, ENFILE, EADDRINUSE};
+
 class Injector {
  public:
   // Runs @step with its @nth allocation failing. Returns how far short of that it stayed.
   int run(int nth, const std::function<void()>& step) const {
-    set(nth);
+    check(set(nth), "writing fail-nth");
     step();
+    // Either of the next two calls can be the one that fails, which ends the count too.
     std::array<char, 16> left{};
     const ssize_t length = pread(file_.get(), left.data(), left.size() - 1, 0);
     set(0);
-    return length > 0 ? std::stoi(left.data()) : 0;
+    return length > 0 ? std::stoi(left.data()) : 1;
   }
 
  private:
-  void set(int nth) const {
+  int set(int nth) const {
     const std::string text = std::to_string(nth);
-    check(pwrite(file_.get(), text.data(), text.size(), 0) < 0 ? -1 : 0, "writing fail-nth");
+    return pwrite(file_.get(), text.data(), text.size(), 0) < 0 ? errno : 0;
   }
 
   Descriptor file_{open("/proc/thread-self/fail-nth", O_RDWR)};
@@ -50,9 +56,7 @@ void fail_each(const std::function<void(const Inject&)>& attempt, int first = 1)
       int error = 0;
       left = injector.run(nth, [&] { error = step(); });
       errors += error != 0 ? 1 : 0;
-      // Copies to and from the process, and page faults, fail too.
-      EXPECT_TRUE(error == 0 || (left == 0 && (error == ENOMEM || error == EFAULT ||
-                                               error == EAGAIN || error == ENOENT)))
+      EXPECT_TRUE(error == 0 || (left == 0 && kInjectedErrors.contains(error)))
           << "allocation " << nth << ": " << error_text(error);
       return error;
     });
