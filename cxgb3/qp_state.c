@@ -144,6 +144,19 @@ static void describe(const struct c3iw_qp *qp, struct t3_rdma_init_wr *init)
 	init->ring_slots = cpu_to_be32(qp->slots);
 }
 
+/* Each connect leaves a hidden CQE, which the consumer has no reason to poll for. */
+static void make_room_for_rtr(struct c3iw_qp *qp)
+{
+	struct c3iw_cq *cq = to_c3iw_cq(qp->ibqp.send_cq);
+
+	lockdep_assert_held(&qp->lock);
+	spin_lock(&cq->lock);
+	rcu_read_lock();
+	t3_cq_drain(&cq->engine);
+	rcu_read_unlock();
+	spin_unlock(&cq->lock);
+}
+
 int c3iw_qp_start(struct c3iw_qp *qp, struct t3_rdma_init_wr *init)
 {
 	unsigned long flags;
@@ -151,7 +164,9 @@ int c3iw_qp_start(struct c3iw_qp *qp, struct t3_rdma_init_wr *init)
 
 	spin_lock_irqsave(&qp->lock, flags);
 	if (is_idle(qp->state)) {
-		if (!qp->kernel)
+		if (qp->kernel)
+			make_room_for_rtr(qp);
+		else
 			c3iw_pd_qp_started(to_c3iw_pd(qp->ibqp.pd));
 		describe(qp, init);
 		qp->started = true;

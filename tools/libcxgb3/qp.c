@@ -74,6 +74,9 @@ static void join_cq(struct c3iw_member *member, struct t3_queue *queue)
 	c3iw_lock(&cq->lock);
 	list_add_tail(&cq->members, &member->link);
 	WRITE_ONCE(cq->engine.wqs[queue->wq->qpid], queue->wq);
+	/* Each connect leaves a hidden CQE, which the consumer has no reason to poll for. */
+	c3iw_catch_up(cq);
+	t3_cq_drain(&cq->engine);
 	c3iw_unlock_cq(cq);
 }
 
