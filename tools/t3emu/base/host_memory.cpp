@@ -1,7 +1,30 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "base/host_memory.h"
 
+#include <atomic>
+#include <cstring>
+
 namespace t3emu {
+namespace {
+
+// A driver may act on the end of a write the moment it sees it, and overwrite it. A plain copy
+// stores in any order, and some bytes twice, which a bus never does.
+template <typename End>
+void store_end_last(MutableBytes target, Bytes source) {
+  const size_t body = source.size() - sizeof(End);
+  End end{};
+  std::memcpy(&end, source.subspan(body).data(), sizeof(End));
+  put_bytes(target, 0, source.first(body));
+  std::atomic_ref(*reinterpret_cast<End*>(target.subspan(body).data()))
+      .store(end, std::memory_order_release);
+}
+
+bool ends_with_word(Bytes bytes) {
+  return bytes.size() >= sizeof(uint32_t) &&
+         (reinterpret_cast<uintptr_t>(bytes.data()) + bytes.size()) % sizeof(uint32_t) == 0;
+}
+
+}  // namespace
 
 void HostMemory::map(uint64_t address, MutableBytes bytes, bool readable, bool writable,
                      std::shared_ptr<void> owner) {
@@ -55,7 +78,10 @@ bool HostMemory::write(uint64_t address, Bytes source) {
   while (!source.empty()) {
     const MutableBytes piece = contiguous(address, source.size(), true);
     if (piece.empty()) return false;
-    put_bytes(piece, 0, source.first(piece.size()));
+    if (ends_with_word(piece))
+      store_end_last<uint32_t>(piece, source.first(piece.size()));
+    else
+      store_end_last<uint8_t>(piece, source.first(piece.size()));
     source = source.subspan(piece.size());
     address += piece.size();
   }
