@@ -45,8 +45,6 @@ struct Allowance {
 constexpr std::array kAllowances{
     // When it stops a card, cxgb3 cancels work items of queue sets that it never initialised.
     Allowance{" __flush_work+", " t3_sge_stop+"},
-    // Memory regions may overlap, but DMA debugging warns when ib_core maps a page for the second.
-    Allowance{" add_dma_entry+", " ib_umem_get+"},
 };
 
 std::string_view without_time_stamp(std::string_view line) {

@@ -60,11 +60,6 @@ TEST(KernelLog, AllowsOnlyTheWarningOfStockCxgb3) {
   EXPECT_THAT(find_kernel_reports(stock + warning("kfree", "t3_sge_stop"), false), SizeIs(1));
 }
 
-TEST(KernelLog, AllowsOverlappingMappingsOfRegionsOnly) {
-  EXPECT_THAT(find_kernel_reports(warning("add_dma_entry", "ib_umem_get"), false), IsEmpty());
-  EXPECT_THAT(find_kernel_reports(warning("add_dma_entry", "t3_ring_alloc"), false), SizeIs(1));
-}
-
 TEST(KernelLog, WaitsForTheRestOfAWarningThatMayBeAllowed) {
   std::string log = warning("__flush_work", "t3_sge_stop");
   log.resize(log.find("t3_sge"));
