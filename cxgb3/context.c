@@ -3,14 +3,17 @@
 
 int c3iw_check_request(struct ib_udata *udata, size_t response_size)
 {
+	int zeroed;
+
 	if (!udata)
 		return 0;
 	if (udata->outlen < response_size)
 		return -EINVAL;
 	/* Nothing in struct c3iw_request has a meaning yet. */
-	if (udata->inlen && !ib_is_udata_cleared(udata, 0, udata->inlen))
-		return -EOPNOTSUPP;
-	return 0;
+	zeroed = check_zeroed_user(udata->inbuf, udata->inlen);
+	if (zeroed < 0)
+		return zeroed;
+	return zeroed ? 0 : -EOPNOTSUPP;
 }
 
 int c3iw_respond(struct ib_udata *udata, void *response, size_t size)
