@@ -11,7 +11,7 @@ CTEST = $(LAB) exec -- ctest --test-dir build --parallel $(shell nproc) --output
 SYSTEM_TEST = $(LAB) exec -- build/tests/system_test
 
 .PHONY: module provider clean help lab demo test test-unit test-cli test-system test-kernels \
-	stress bench bench-cpu bench-plot lint format install install-tools uninstall deb \
+	stress bench bench-cpu bench-plot bench-profile lint format install install-tools uninstall deb \
 	test-packages test-ports
 # Guests are slow enough with the processors to themselves.
 .NOTPARALLEL:
@@ -106,6 +106,12 @@ bench-cpu: ## count and time the provider's calls; needs no guest
 
 bench-plot: ## draw the last `make bench` as Documentation/performance.svg
 	$(LAB) exec --with gnuplot-nox -- gnuplot tools/bench/sizes.gnuplot
+
+BYTES ?= 1048576
+
+bench-profile: ## profile the emulators and QEMU during writes of BYTES
+	$(LAB) build --kernel $(KERNEL) programs guest
+	$(LAB) exec --with linux-perf -- tools/bench/profile.sh $(BYTES)
 
 lint: ## run every linter, on PATHS or on everything
 	$(LAB) exec -- tools/lint/lint.sh $(PATHS)
