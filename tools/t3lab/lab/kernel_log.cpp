@@ -45,6 +45,8 @@ struct Allowance {
 constexpr std::array kAllowances{
     // When it stops a card, cxgb3 cancels work items of queue sets that it never initialised.
     Allowance{" __flush_work+", " t3_sge_stop+"},
+    // Linux 6.12 on x86 warns whenever remap_pfn_range() gets no memory for its first page table.
+    Allowance{" untrack_pfn+", " remap_pfn_range_notrack+"},
 };
 
 std::string_view without_time_stamp(std::string_view line) {

@@ -70,6 +70,8 @@ std::string kernel_command_line(const Config& config, const Wiring& wiring) {
   if (config.kernel == "debug" && !needs_acpi(config)) line += " acpi=off";
   // nvme-rdma maps 16-byte objects, and DMA debugging warns of two that begin in one cache line.
   if (config.kernel == "debug") line += " slab_debug=U,kmalloc-16";
+  // Fault injection can be chosen by cache only for those that are not merged.
+  if (config.kernel == "debug") line += " slab_nomerge";
   if (config.iommu) line += " intel_iommu=on iommu.strict=1";
   if (!config.share.empty()) line += " lab_share=1";
   return line + " lab_host=" + host_name(wiring.host);

@@ -47,10 +47,10 @@ class Injector {
 using Step = std::function<int()>;
 using Inject = std::function<int(const Step&)>;
 
-void fail_each(const std::function<void(const Inject&)>& attempt, int first = 1) {
+void fail_each(const std::function<void(const Inject&)>& attempt) {
   const Injector injector;
   int errors = 0;
-  int nth = first;
+  int nth = 1;
   for (int left = 0; left == 0; nth++) {
     attempt([&](const Step& step) {
       int error = 0;
@@ -62,7 +62,7 @@ void fail_each(const std::function<void(const Inject&)>& attempt, int first = 1)
     });
   }
   EXPECT_GT(errors, 0);
-  std::cout << "failed " << nth - first - 1 << " allocations\n";
+  std::cout << "failed " << nth - 2 << " allocations\n";
 }
 
 template <typename Make>
@@ -126,9 +126,10 @@ TEST(FailingAllocations, ListenAndAccept) {
   });
 }
 
-// The module's own code runs last, after the loader's many allocations.
+// The module's own code runs last, after the loader's many allocations, so this works backwards.
+// An adapter that cannot be added does not fail the load; a work queue, made first, does.
 TEST(FailingLoad, EndsCleanly) {
-  constexpr int kOwnAllocations = 90;
+  constexpr int kFailedLoads = 24;
   constexpr int kPlenty = 1000000;
   // NOLINTNEXTLINE(concurrency-mt-unsafe): there is one thread
   const Descriptor module(open(checked(std::getenv("T3_MODULE"), "T3_MODULE"), O_RDONLY));
@@ -141,11 +142,19 @@ TEST(FailingLoad, EndsCleanly) {
     total = kPlenty - Injector().run(kPlenty, load);
   }
   ASSERT_EQ(unload(), 0);
-  fail_each(
-      [&](const Inject& inject) {
-        if (inject(load) == 0) check(static_cast<int>(unload()), "delete_module");
-      },
-      total - kOwnAllocations);
+  int nth = total;
+  for (int failed = 0; failed < kFailedLoads; nth--) {
+    ASSERT_GT(nth, 0);
+    int error = 0;
+    Injector().run(nth, [&] { error = load(); });
+    if (error == 0) {
+      ASSERT_EQ(unload(), 0);
+    } else {
+      EXPECT_TRUE(kInjectedErrors.contains(error)) << "allocation " << nth << ": " << error;
+      failed++;
+    }
+  }
+  std::cout << "failed " << total - nth << " allocations\n";
   EXPECT_EQ(load(), 0);
 }
 

@@ -55,6 +55,10 @@ TEST_F(WrongProcess, SlowOnDebugKernelEveryAllocationFailsOnce) {
   Lab& lab = shared_lab({.kernel = "debug"});
   Server server = serve(lab.a());
   const std::string port = std::to_string(server.port);
+  // Every cache but kmemleak's own, which reports a failure with its lock held.
+  lab.b().check(
+      "cd /sys/kernel; echo 1 | tee slab/*/failslab debug/failslab/cache-filter; "
+      "echo 0 | tee slab/kmemleak_*/failslab");
   std::string output;
   {
     Job caller = lab.a().start("while :; do t3probe connect $B " + port + "; done");
