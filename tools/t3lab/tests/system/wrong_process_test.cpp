@@ -28,12 +28,12 @@ class WrongProcess : public LoadTest {
 };
 
 TEST_F(WrongProcess, HarmsOnlyItself) {
-  Lab& lab = shared_lab();
+  // What is allowed holds for the emulator's whole run, so these hosts cannot be shared.
+  Lab& lab = own_lab();
   lab.b().card().set(
       "allow=ring_released,malformed_wr,bad_ring_wr,bad_doorbell,unknown_message,rqt_overflow");
   beside_a_bystander(lab,
                      "chmod 666 /dev/infiniband/*; t3-wrong-process --gtest_filter=WrongProcess.*");
-  lab.b().card().set("allow=none");
   report_trial("scribbled rings, bad mappings and fields, foreign QPs", "its own connections");
 }
 
