@@ -89,10 +89,14 @@ test-ports: ## build for arm64, s390x, the kernel's tree and the newest rdma-cor
 # $(call needed_by,WORD): whether FILTER may select a test with WORD in its name.
 needed_by = $(filter *,$(FILTER))$(findstring $1,$(FILTER))
 
+# With the fault tests that have no longer form.
+STRESS_TESTS = *Slow*:Pressure.A*:WrongProcess.Harms*:WrongProcess.AnUnprivileged*
+
 stress: lab ## run the slow tests, or those that match FILTER, on KERNEL
 	$(if $(call needed_by,Debug),$(LAB) build --kernel debug guest)
 	$(if $(call needed_by,Sanitize),$(LAB) build sanitized)
-	$(SYSTEM_TEST) --gtest_filter='$(if $(filter-out *,$(FILTER)),$(FILTER),*Slow*)'
+	$(if $(filter *,$(FILTER)),$(CTEST) --tests-regex fuzz --no-tests=error)
+	$(SYSTEM_TEST) --gtest_filter='$(if $(filter-out *,$(FILTER)),$(FILTER),$(STRESS_TESTS))'
 
 PARTS ?= cpu costs lab
 
