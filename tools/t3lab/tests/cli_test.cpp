@@ -184,7 +184,10 @@ TEST(Run, LeavesNoProcessAfterCtrlC) {
   theirs = Fd();
   LineChannel output(std::move(ours), "t3lab");
   const Deadline deadline(kTimeout);
-  while (output.receive(deadline).value() != "a: up") {
+  for (std::string seen; !seen.ends_with("a: up\n");) {
+    const std::optional<std::string> line = output.receive(deadline);
+    if (!line) FAIL() << seen;
+    seen += *line + "\n";
   }
 
   std::vector<fs::path> processes = descendants(std::to_string(run.pid()));
