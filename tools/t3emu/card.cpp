@@ -10,7 +10,8 @@ namespace {
 
 constexpr auto all_injections = std::to_array<InjectionInfo>({
     {"fatal_error", "", "raise an SGE parity error, after which cxgb3 resets the card"},
-    {"doorbell_full", "", "report that the doorbell FIFO is filling; doorbell_empty must follow"},
+    {"doorbell_full", "",
+     "report that the doorbell FIFO is filling; a real card follows it with doorbell_empty"},
     {"doorbell_empty", "", "report that the doorbell FIFO has drained"},
     {"doorbell_drop", "[COUNT]",
      "report lost doorbells, and lose the next COUNT (8), reporting each"},
@@ -19,6 +20,7 @@ constexpr auto all_injections = std::to_array<InjectionInfo>({
     {"hang", "", "stop all DMA and traffic until resume or a reset; registers still answer"},
     {"vanish", "", "as hang, but registers read as all ones and ignore writes"},
     {"stall_offload", "", "stop fetching from the offload queues until resume or a reset"},
+    {"stall_contexts", "", "leave the next context command busy until resume"},
     {"resume", "", "end hang, vanish and stall_offload"},
     {"bad_crc", "[SKIP]", "send one FPDU with a wrong CRC, after SKIP (0) good ones"},
 });
@@ -43,6 +45,7 @@ std::span<const InjectionInfo> injection_table() { return all_injections; }
 
 Card::Card(Platform& platform, const Switches& switches, const MacAddress& mac)
     : env_(platform, switches, uint64_t{be16(mac, 0)} << 32 | be32(mac, 2)),
+      first_switches_(switches),
       mac_(mac),
       config_(switches, mac),
       outgoing_(env_, Direction::tx,
@@ -161,7 +164,10 @@ void Card::inject(std::string_view name, std::string_view argument) {
     set_health(name == "hang" ? Health::hung : Health::vanished);
   } else if (name == "stall_offload") {
     chip_->egress().stall_offload(true);
+  } else if (name == "stall_contexts") {
+    chip_->stall_contexts(true);
   } else if (name == "resume") {
+    chip_->stall_contexts(false);
     chip_->egress().stall_offload(false);
     set_health(Health::well);
   } else if (name == "bad_crc") {

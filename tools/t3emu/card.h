@@ -47,6 +47,7 @@ class Card : Pinned {
   // Both throw std::invalid_argument, with a message for the user.
   void set(std::string_view assignment) { env_.switches.set(assignment, true); }
   void inject(std::string_view name, std::string_view argument = {});
+  void restore_switches() { env_.switches.restore(first_switches_); }
 
   HostMemory& memory() { return env_.memory; }
   Counters& counters() { return env_.counters; }
@@ -61,6 +62,7 @@ class Card : Pinned {
   void set_health(Health health);
 
   Environment env_;
+  Switches first_switches_;
   MacAddress mac_;
   PciConfig config_;
   BadWire outgoing_;

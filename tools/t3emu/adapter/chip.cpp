@@ -170,6 +170,7 @@ void Chip::ring(uint32_t id) {
   if (doorbells_to_drop_ > 0 || env_.random.chance(env_.switches.doorbell_loss)) {
     doorbells_to_drop_ -= std::min<uint64_t>(doorbells_to_drop_, 1);
     ++env_.counters.doorbells_dropped;
+    rdma_.lose_doorbell(id);
     interrupts_.raise(SgeCause::doorbell_dropped);
   } else if (!egress_.ring(id)) {
     rdma_.ring(id);
@@ -191,8 +192,18 @@ void Chip::execute(QueueType type, const WorkRequest& request) {
   }
 }
 
+void Chip::stall_contexts(bool stalled) {
+  contexts_stalled_ = stalled;
+  if (const auto command = std::exchange(stalled_command_, std::nullopt)) context_command(*command);
+}
+
 void Chip::context_command(uint32_t command) {
   constexpr uint32_t busy = 1U << 27;
+  if (contexts_stalled_) {
+    stalled_command_ = command;
+    registers_.at(reg::sg_context_cmd) |= busy;
+    return;
+  }
   const uint32_t operation = bits(command, 31, 28);
   const uint32_t id = bits(command, 15, 0);
   const bool for_cq = bits(command, 19, 16) == type_cq;

@@ -24,6 +24,7 @@ class Chip : Pinned {
   // Whether the bus and the card's health let it reach host memory.
   void allow_dma(bool allowed);
   void drop_doorbells(uint64_t count) { doorbells_to_drop_ = count; }
+  void stall_contexts(bool stalled);
 
   Interrupts& interrupts() { return interrupts_; }
   Egress& egress() { return egress_; }
@@ -55,6 +56,8 @@ class Chip : Pinned {
   OffloadEngine offload_;
   bool dma_allowed_ = false;
   uint64_t doorbells_to_drop_ = 0;
+  bool contexts_stalled_ = false;
+  std::optional<uint32_t> stalled_command_;
 };
 
 }  // namespace t3emu

@@ -24,6 +24,7 @@ constexpr auto all_counters = std::to_array<CounterInfo>({
     {"wire_reordered", &Counters::wire_reordered, "frames held back by the reorder switch"},
     {"wire_duplicated", &Counters::wire_duplicated, "frames doubled by the duplicate switch"},
     {"wire_corrupted", &Counters::wire_corrupted, "frames damaged by the corrupt switch"},
+    {"wire_delayed", &Counters::wire_delayed, "frames held back by the delay switch"},
     {"wire_overruns", &Counters::wire_overruns,
      "frames dropped because the far end of the wire did not read"},
     {"offload_requests", &Counters::offload_requests,

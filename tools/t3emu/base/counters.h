@@ -25,6 +25,7 @@ struct Counters {
   uint64_t wire_reordered = 0;
   uint64_t wire_duplicated = 0;
   uint64_t wire_corrupted = 0;
+  uint64_t wire_delayed = 0;
   uint64_t wire_overruns = 0;
   uint64_t offload_requests = 0;
   uint64_t tcp_active_opens = 0;

@@ -24,6 +24,8 @@ void Environment::report(Violation violation, fmt::string_view format, fmt::form
   if (count <= logged_per_kind)
     platform.log(fmt::format("violation: {}: {}{}", name_of(violation), detail,
                              count == logged_per_kind ? " (further ones are only counted)" : ""));
+  if (violation == Violation::dma_unmapped && count == 1 && memory.empty())
+    platform.log("no guest memory is mapped: does QEMU have a memory-backend-memfd?");
 }
 
 }  // namespace t3emu

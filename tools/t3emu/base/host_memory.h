@@ -15,6 +15,7 @@ class HostMemory {
            std::shared_ptr<void> owner = {});
   void unmap(uint64_t address, uint64_t size);
   void unmap_all();
+  [[nodiscard]] bool empty() const { return ranges_.empty(); }
 
   // Both stop, and return false, at the first byte that is not mapped for the access.
   bool read(uint64_t address, MutableBytes target);

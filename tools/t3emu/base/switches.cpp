@@ -129,9 +129,11 @@ constexpr auto all_switches = std::to_array<SwitchInfo>({
      number<&S::seed>, at_start},
     {"quirks", "SEED", "0", "",
      "draw each open point and lag that is not set explicitly; 0 for none", number<&S::quirks>},
-    {"expect", "NAME,...|none", "none", "", "violations that must occur", names<&S::expect>},
-    {"allow", "NAME,...|all|none", "none", "", "violations that may occur", names<&S::allow>},
-    {"strict_binding", flag, "off", "on",
+    {"expect", "NAME,...|none", "none", "", "add to the violations that must occur",
+     names<&S::expect>},
+    {"allow", "NAME,...|all|none", "none", "", "add to the violations that may occur",
+     names<&S::allow>},
+    {"strict_binding", flag, "off", "",
      "a QP's id, RQT and ring stay in use until its connection's last message",
      choice<&S::strict_binding>},
     {"hold_new_tid", flag, "off", "",
@@ -187,6 +189,8 @@ constexpr auto all_switches = std::to_array<SwitchInfo>({
      choice<&S::reset_refused_syn>},
     {"reset_on_timeout", flag, "off", flag, "send a RST when a timer ends a connection",
      choice<&S::reset_on_timeout>},
+    {"repeat_advice", flag, "on", flag, "report failing retransmissions at every retry, not once",
+     choice<&S::repeat_advice>},
     {"rx_data_split", "BYTES", "0", "0|0|1|19",
      "cut streaming data into messages of this size; 0 for one per segment",
      number<&S::rx_data_split>},
@@ -206,8 +210,8 @@ constexpr auto all_switches = std::to_array<SwitchInfo>({
     {"send_completion", "dma|ack", "dma", "dma|ack",
      "sends and writes complete on the fetch, or on the peer's acknowledgement",
      choice<&S::send_completion>},
-    {"error_cqes", flag, "off", flag, "errors and Terminates also go into the CQ ring",
-     choice<&S::error_cqes>},
+    {"error_cqes", flag, "off", flag,
+     "errors and Terminates also go into the CQ ring, and disarm it", choice<&S::error_cqes>},
     {"narrowing_arm", flag, "off", flag, "arming for solicited events replaces an arming for any",
      choice<&S::narrowing_arm>},
     {"receives_overtake", flag, "off", flag,
@@ -233,6 +237,8 @@ constexpr auto all_switches = std::to_array<SwitchInfo>({
     {"reinvalidate_fails", flag, "off", "", "a local invalidation of an invalid STag fails",
      choice<&S::reinvalidate_fails>},
 });
+
+bool accumulates(const SwitchInfo& info) { return info.values.starts_with("NAME"); }
 
 std::string_view hint_for(std::string_view values) {
   if (values == lag) return "a duration of up to 60s, such as 200us or 2ms";
@@ -271,6 +277,14 @@ void Switches::set(std::string_view assignment, bool card_exists) {
   if (name == "quirks") draw_quirks();
 }
 
+void Switches::restore(const Switches& earlier) {
+  for (size_t index = 0; index < all_switches.size(); ++index) {
+    if (accumulates(all_switches.at(index))) continue;
+    assign(index, earlier.values_[index]);
+    chosen_[index] = earlier.chosen_[index];
+  }
+}
+
 std::string Switches::describe() const {
   std::string text;
   for (size_t index = 0; index < all_switches.size(); ++index) {
@@ -286,7 +300,9 @@ void Switches::assign(size_t index, std::string_view value) {
   if (!info.parse(*this, info, value))
     throw std::invalid_argument(
         fmt::format("switch '{}' takes {}, not '{}'", info.name, hint_for(info.values), value));
-  values_[index] = value;
+  std::string& shown = values_[index];
+  const bool adds = accumulates(info) && !shown.empty() && shown != info.initial;
+  shown = adds ? fmt::format("{},{}", shown, value) : value;
 }
 
 void Switches::draw_quirks() {

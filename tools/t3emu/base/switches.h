@@ -26,6 +26,8 @@ struct Switches {
   // Takes "KEY=VALUE". Throws std::invalid_argument, with a message for the user, and then changes
   // nothing.
   void set(std::string_view assignment, bool card_exists = false);
+  // Leaves `expect` and `allow` alone, since violations that have occurred stay counted.
+  void restore(const Switches& earlier);
   // The switches that are not at their default, as "KEY=VALUE KEY=VALUE".
   [[nodiscard]] std::string describe() const;
   [[nodiscard]] unsigned ports() const { return board == Board::t320 ? 2 : 1; }
@@ -71,6 +73,7 @@ struct Switches {
   bool duplicate_listeners{};
   bool reset_refused_syn{};
   bool reset_on_timeout{};
+  bool repeat_advice{};
   uint64_t rx_data_split{};
   DoneWhen tx_ack{};
   bool zero_credit_acks{};

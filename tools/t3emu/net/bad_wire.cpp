@@ -47,6 +47,7 @@ void BadWire::carry(unsigned port, Bytes head, Bytes tail) {
   if (random_.chance(switches.corrupt)) damage(frame.bytes);
 
   Nanoseconds due = env_.timers.now() + switches.delay;
+  env_.counters.wire_delayed += switches.delay > 0 ? 1 : 0;
   if (random_.chance(switches.duplicate)) {
     ++env_.counters.wire_duplicated;
     in_flight_.emplace(due, frame);

@@ -21,6 +21,11 @@ Nanoseconds backed_off(Nanoseconds timeout, unsigned doublings) {
   return std::min(std::min(timeout, longest_timeout) << std::min(doublings, 16U), longest_timeout);
 }
 
+bool is_time_for_advice(const Switches& switches, unsigned retries) {
+  return switches.repeat_advice ? retries >= retries_before_advice
+                                : retries == retries_before_advice;
+}
+
 }  // namespace
 
 void Tcp::emit(uint8_t flags, uint32_t sequence, Bytes payload) {
@@ -146,7 +151,7 @@ void Tcp::on_retransmit_timer() {
   if (!opening) recovery_end_ = snd_nxt_;
   retransmit();
   retransmit_timer_.restart(retransmit_timeout());
-  if (!opening && retries_ >= retries_before_advice) owner_.on_retries_failing(false);
+  if (!opening && is_time_for_advice(env_.switches, retries_)) owner_.on_retries_failing(false);
 }
 
 void Tcp::on_persist_timer() {
@@ -156,7 +161,7 @@ void Tcp::on_persist_timer() {
   }
   emit(tcp_ack, snd_una_ - 1);
   persist_timer_.restart(scaled(backed_off(shortest_persist, ++persists_)));
-  if (unanswered_ >= retries_before_advice) owner_.on_retries_failing(true);
+  if (is_time_for_advice(env_.switches, unanswered_)) owner_.on_retries_failing(true);
 }
 
 Nanoseconds Tcp::retransmit_timeout() const {

@@ -194,7 +194,6 @@ void Connection::on_failure(TcpFailure failure) {
     outbox_.post(make_open_failure(env_, tid_, tuple_, opener_, status));
     return;
   }
-  abort_raised_ = true;
   abort_reply_owed_ = true;
   outbox_.post(abort_cpl(Cpl::abort_req_rss,
                          env_.switches.abort_status_differs ? CplStatus::general : status));
@@ -209,12 +208,14 @@ void Connection::on_retries_failing(bool persisting) {
 // cxgb3 answers each copy of a notification that no client owns, even for a TID that is in use
 // again.
 void Connection::abort_reply(bool from_cxgb3) {
-  if (!abort_raised_ && !from_cxgb3 && phase_ != Phase::over)
+  if (!abort_reply_owed_ && !from_cxgb3 && phase_ != Phase::over)
     env_.violate(Violation::bad_abort, "TID {} gets an abort reply, but was not aborted", tid_);
   abort_reply_owed_ = false;
 }
 
 void Connection::release() {
+  if (env_.switches.strict_binding && qp_ && qp_->bound())
+    env_.violate(Violation::bad_tid_release, "TID {} has not had its last message", tid_);
   released_ = true;
   tcp_.abort(phase_ == Phase::deciding && env_.switches.reset_refused_syn);
   end(true);

@@ -35,7 +35,8 @@ class Connection final : public TcpOwner {
   Connection(OffloadEngine& engine, uint32_t tid, const FourTuple& tuple);
 
   [[nodiscard]] const FourTuple& tuple() const { return tuple_; }
-  [[nodiscard]] bool released() const { return released_; }
+  // The host learns the TID of an active open only from its outcome.
+  [[nodiscard]] bool held_by_host() const { return !released_ && phase_ != Phase::connecting; }
   // Whether the TID can be handed out again.
   [[nodiscard]] bool reusable() const { return released_ && !abort_reply_owed_; }
 
@@ -107,7 +108,6 @@ class Connection final : public TcpOwner {
   std::optional<CplStatus> close_status_;
   unsigned halves_closed_ = 0;
   bool abort_requested_ = false;
-  bool abort_raised_ = false;
   bool abort_reply_owed_ = false;
   bool released_ = false;
 

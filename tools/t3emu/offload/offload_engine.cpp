@@ -49,7 +49,7 @@ void OffloadEngine::execute(QueueType queue, const WorkRequest& request) {
   } else if (queue != QueueType::offload) {
     env_.violate(Violation::wrong_queue, "header {:016x}", header.value());
   } else if (Connection* connection = find(header.tid());
-             connection != nullptr && !connection->released()) {
+             connection != nullptr && connection->held_by_host()) {
     connection->host_spoke();
     if (header.opcode() == WrOpcode::tx_data)
       connection->tx_data(request);
@@ -109,7 +109,7 @@ void OffloadEngine::execute_for_tid(Cpl opcode, uint32_t tid, Bytes message) {
     rdma_.completions().post(make_status_cpl(env_, Cpl::set_tcb_rpl, tid, 8, 7, CplStatus::none));
 
   Connection* connection = find(tid);
-  if (connection == nullptr || (connection->released() && opcode != Cpl::abort_rpl)) {
+  if (connection == nullptr || (!connection->held_by_host() && opcode != Cpl::abort_rpl)) {
     if (opcode == Cpl::abort_req || opcode == Cpl::tid_release)
       env_.violate(opcode == Cpl::abort_req ? Violation::bad_abort : Violation::bad_tid_release,
                    "the host does not hold TID {}", tid);

@@ -37,12 +37,15 @@ Json answer(Card& card, const std::vector<std::string_view>& words) {
   } else if (command == "set" && words.size() == 2) {
     card.set(words[1]);
     result["ok"] = true;
+  } else if (command == "restore" && words.size() == 1) {
+    card.restore_switches();
+    result["ok"] = true;
   } else if (command == "inject" && (words.size() == 2 || words.size() == 3)) {
     card.inject(words[1], words.size() == 3 ? words[2] : "");
     result["ok"] = true;
   } else {
     throw std::invalid_argument(
-        "the commands are: counters, violations, set KEY=VALUE, inject NAME [ARG]");
+        "the commands are: counters, violations, set KEY=VALUE, restore, inject NAME [ARG]");
   }
   return result;
 }

@@ -24,6 +24,8 @@ Context Completions::context(uint32_t cqid) const {
 void Completions::write_context(uint32_t cqid, ContextBits data, ContextBits mask) {
   Cq& cq = cqs_[cqid];
   // The host may free the ring as soon as this command has finished.
+  if (!env_.dma_enabled)
+    cq.lingering -= std::erase_if(path_, [&](const Delivery& each) { return each.cq == &cq; });
   for (; cq.lingering > 0; path_.pop_front()) deliver(path_.front());
 
   env_.counters.live_cqs -= has_ring(cq.context) ? 1 : 0;
@@ -76,7 +78,10 @@ void Completions::complete(uint32_t cqid, const Cqe& cqe) {
 }
 
 void Completions::report(uint32_t cqid, const Cqe& cqe) {
-  if (env_.switches.error_cqes && has_ring(context(cqid))) append(cqs_.at(cqid), cqe);
+  if (env_.switches.error_cqes && has_ring(context(cqid))) {
+    append(cqs_.at(cqid), cqe);
+    cqs_.at(cqid).context.set(cq_context::armed, 0);
+  }
   notify(cqid, cqe);
 }
 
@@ -139,7 +144,7 @@ void Completions::deliver(Delivery& delivery) {
   --delivery.cq->lingering;
   // The first word holds the generation, so it goes last.
   const Bytes entry = delivery.entry;
-  if (env_.dma_enabled && env_.dma_write(delivery.address + 4, entry.subspan(4), "a CQ")) {
+  if (env_.dma_write(delivery.address + 4, entry.subspan(4), "a CQ")) {
     std::atomic_thread_fence(std::memory_order_release);
     env_.dma_write(delivery.address, entry.first(4), "a CQ");
     ++env_.counters.cqes;

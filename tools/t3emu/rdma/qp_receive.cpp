@@ -134,11 +134,12 @@ Status QueuePair::take_send(const DdpHeader& header, Bytes payload) {
 }
 
 // A real card fetches a receive long before a peer can hear of it. Here the doorbell may be slower
-// than the wire, so look at the ring before declaring that there is none.
+// than the wire, so look at the ring before declaring that there is none. That must not make up for
+// a doorbell that was dropped.
 void QueuePair::fetch_for_incoming_send() {
   constexpr unsigned most_steps = 1U << 20;
   if (!receives_.empty()) return;
-  fetching_ = true;
+  if (!doorbell_lost_ || doorbell_timer_.running()) fetching_ = true;
   for (unsigned count = 0; count < most_steps && receives_.empty() && step() == Step::progress;
        ++count) {
   }

@@ -48,6 +48,7 @@ void QueuePair::enter_rdma_mode() {
 }
 
 void QueuePair::ring() {
+  doorbell_lost_ = false;
   if (in_rdma_mode_ && !halted_) doorbell_timer_.start(env_.switches.ring_delay);
 }
 

@@ -20,6 +20,7 @@ class QueuePair : Pinned {
 
   [[nodiscard]] const RdmaInit& init() const { return init_; }
   [[nodiscard]] uint32_t tid() const { return tid_; }
+  [[nodiscard]] bool bound() const { return bound_; }
   [[nodiscard]] bool in_rdma_mode() const { return in_rdma_mode_; }
   [[nodiscard]] bool has_unfinished_use_of(uint32_t stag_index);
 
@@ -27,6 +28,7 @@ class QueuePair : Pinned {
   void load_announced_receives();
   void enter_rdma_mode();
   void ring();
+  void lose_doorbell() { doorbell_lost_ = true; }
   void send_ready_to_receive(Bytes request);
   void send_terminate(Bytes request);
   void close();
@@ -118,7 +120,8 @@ class QueuePair : Pinned {
 
   uint64_t fetched_ = 0;
   uint64_t last_header_ = 0;
-  bool fetching_ = false;  // from a doorbell until a slot is not ready
+  bool fetching_ = false;       // from a doorbell until a slot is not ready
+  bool doorbell_lost_ = false;  // the latest one
   std::deque<RingRequest> requests_;
   ReceiveQueue receives_;
 

@@ -54,6 +54,10 @@ void RdmaEngine::ring(uint32_t qpid) {
   if (const auto found = by_id_.find(qpid); found != by_id_.end()) found->second->ring();
 }
 
+void RdmaEngine::lose_doorbell(uint32_t qpid) {
+  if (const auto found = by_id_.find(qpid); found != by_id_.end()) found->second->lose_doorbell();
+}
+
 void RdmaEngine::resume() {
   for (const auto& [qpid, qp] : by_id_) qp->wake();
 }

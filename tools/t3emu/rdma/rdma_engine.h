@@ -25,6 +25,7 @@ class RdmaEngine {
   void bind(QueuePair& qp);
   void unbind(QueuePair& qp);
   void ring(uint32_t qpid);
+  void lose_doorbell(uint32_t qpid);
   void resume();
   void write_tpt_entry(uint32_t index, const TptEntry& entry);
 

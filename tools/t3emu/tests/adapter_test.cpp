@@ -358,5 +358,19 @@ TEST(Switches, QuirksVaryWithTheSeedAndYieldToTheUser) {
   EXPECT_EQ(draws.size(), 20U);
 }
 
+TEST(Switches, RestoringUndoesAllButWhatIsTolerated) {
+  Switches first;
+  first.set("delay=1ms");
+  Switches switches = first;
+  for (const char* setting : {"delay=0", "ring_delay=7us", "allow=bad_close", "allow=bad_abort"})
+    switches.set(setting);
+  switches.restore(first);
+  EXPECT_EQ(switches.describe(), "allow=bad_close,bad_abort delay=1ms");
+  for (int seed = 1; seed <= 20; ++seed) {
+    for (Switches* each : {&first, &switches}) each->set(fmt::format("quirks={}", seed));
+    EXPECT_EQ(switches.ring_delay, first.ring_delay);
+  }
+}
+
 }  // namespace
 }  // namespace t3emu::testbed

@@ -305,6 +305,12 @@ TEST(Timeout, RetransmissionGivesAdviceAndThenAborts) {
   EXPECT_LT(rig.now, 7 * second);
 }
 
+TEST(Timeout, AdviceCanComeOnlyOnce) {
+  TcpRig rig({"tcp_speedup=100", "repeat_advice=off"});
+  rig.establish().first.tx_data(pattern(8), false);
+  EXPECT_EQ(statuses_until_dead(rig), (Data{35, 31, 31}));
+}
+
 TEST(Timeout, KeepaliveSparesALivePeerAndNoticesADeadOne) {
   TcpRig rig;
   rig.establish();

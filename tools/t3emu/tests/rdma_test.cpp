@@ -487,6 +487,33 @@ TEST(Injection, DroppedDoorbellStrandsWorkUntilItIsRungAgain) {
   EXPECT_EQ(rig.qa.send_cq.poll().size(), 1U);
 }
 
+TEST(Injection, AnIncomingSendDoesNotMakeUpForADroppedDoorbell) {
+  RdmaRig rig;
+  rig.connect_qps();
+  rig.settle();
+  rig.b.card.set("doorbell_loss=100%");
+  rig.qb.post(receive_wr({}));
+  rig.qa.post(send_wr(1, {}));
+  rig.settle();
+  EXPECT_EQ(rig.verbs_b.take_event().kind(), "RQ 3 0x13");
+}
+
+TEST(Injection, AHangLosesOnlyTheEntriesOfACqThatIsDestroyed) {
+  RdmaRig rig({"cqe_delay=10ms"});
+  rig.qa.post(receive_wr({}));
+  rig.connect_qps();
+  rig.qa.post(empty_write(signalled));
+  rig.run(millisecond);
+  rig.qb.post(send_wr(1, {}, 0));
+  rig.run(millisecond);
+  rig.a.card.inject("hang");
+  rig.a.write_context(0x10080000 | rig.qa.receive_cq.id, {0, 0, 0x20000000, 0});
+  rig.a.card.inject("resume");
+  rig.settle();
+  EXPECT_EQ(rig.qa.send_cq.poll().size(), 1U);
+  EXPECT_EQ(rig.qa.receive_cq.poll().size(), 0U);
+}
+
 TEST(Injection, WorkGoesOnAfterAHangOrALostLink) {
   for (const auto& [fault, cure] :
        {std::pair("hang", "resume"), std::pair("link_down", "link_up")}) {

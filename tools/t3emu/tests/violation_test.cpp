@@ -138,6 +138,19 @@ const std::vector<Mistake> mistakes{
        end.release();
        end.release();
      }},
+    {"bad_tid_release", "between the two abort replies",
+     [](RdmaRig& rig) { abort_and(rig, [](RdmaRig& same) { same.qa.end.release(); }); }},
+    {"bad_tid_release", "again, once an active open has taken the TID",
+     [](RdmaRig& rig) {
+       rig.a.card.set("tid_order=newest");
+       const End end = rig.establish().first;
+       end.release();
+       rig.settle();
+       rig.tap = drop_all;
+       rig.connect(1);
+       rig.settle();
+       end.release();
+     }},
     {"bad_modify_qp", "quiesce",
      [](RdmaRig& rig) {
        rig.a.send(rig.a.control, join({words({0x1b000000, 0, 0, 0, 1}), Data(36)}));
