@@ -37,14 +37,15 @@ $(obj)/probes.h: $(c3iw_probes) $(objtree)/include/config/kernel.release
 $(addprefix $(obj)/, $(iw_cxgb3-y)): $(obj)/probes.h
 clean-files += probes.h
 
-# Stops the build if this kernel's cxgb3 differs from our declarations of it.
+# Stops the build if this kernel's cxgb3 differs from our declarations of it. With nothing to
+# compare them with, the next build tries again.
 quiet_cmd_c3iw_compare = COMPARE $@
       cmd_c3iw_compare = $(CONFIG_SHELL) $(c3iw_src)/scripts/compare-cxgb3.sh $(c3iw_src) $(srctree) \
-	$(objtree) $(KERNELRELEASE) $(CC) $(c_flags) || [ $$? = 2 ] && touch $@
+	$(objtree) $(KERNELRELEASE) $(CC) $(c_flags) && touch $@ || [ $$? = 77 ]
 
 $(obj)/cxgb3_if.compared: $(addprefix $(c3iw_src)/, include/cxgb3_if.h include/cpl.h) \
 		$(objtree)/include/config/kernel.release
 	$(call cmd,c3iw_compare)
 
-$(obj)/hal/offload.o: $(obj)/cxgb3_if.compared
+$(obj)/hal/offload.o: | $(obj)/cxgb3_if.compared
 clean-files += cxgb3_if.compared

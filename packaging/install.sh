@@ -77,8 +77,13 @@ kernel_release() {
 		die "no kernel headers in $KDIR: install them, or set KDIR"
 }
 
+# The kernels for which DKMS has installed any version.
+dkms_releases() {
+	dkms status iw-cxgb3 | awk -F', ' '/: installed/ { print $(NF - 1) }' | sort -u
+}
+
 install_driver() {
-	local release use_dkms=${DKMS-}
+	local release other other_releases use_dkms=${DKMS-}
 	[[ -f ${RDMA_CORE-}/libibverbs/driver.h ]] ||
 		die "set RDMA_CORE to the source of the installed rdma-core: see Documentation/install.md"
 	case $use_dkms in
@@ -93,6 +98,11 @@ install_driver() {
 	stage_udev_rule
 	if [[ $use_dkms == yes ]]; then
 		stage_dkms_source
+		if [[ -z $destdir ]]; then
+			# DKMS builds only once the old modules are gone, so try first.
+			stage_module "$KDIR" "$release"
+			other_releases=$(dkms_releases | grep -vxF "$release") || true
+		fi
 		install_parts driver
 	else
 		stage_module "$KDIR" "$release"
@@ -104,6 +114,10 @@ install_driver() {
 		remove_part "module-$release"
 		dkms install "iw-cxgb3/$version" -k "$release" --kernelsourcedir "$KDIR" ||
 			die "DKMS did not build the module: see above; 'make uninstall' removes the rest"
+		for other in $other_releases; do
+			dkms install "iw-cxgb3/$version" -k "$other" ||
+				echo "iw_cxgb3: Linux $other no longer has the module: see above" >&2
+		done
 	else
 		depmod "$release"
 	fi

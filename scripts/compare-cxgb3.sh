@@ -7,7 +7,7 @@
 # kernel's source or in $CXGB3_SOURCE, which also give the prototypes; or else the BTF of the
 # installed cxgb3.ko. COMPILER is a command that compiles kernel code.
 #
-# Exits 0 on a match, 1 on a mismatch, and 2 if there is nothing to compare with.
+# Exits 0 on a match, 1 on a mismatch, and 77 if there is nothing to compare with.
 set -eu
 
 top=$1 kernel_source=$2 kernel_build=$3 release=$4
@@ -21,7 +21,7 @@ trap 'rm -rf "$work"' EXIT
 unchecked() {
 	echo "iw_cxgb3: not compared with the cxgb3 of $release: $1." >&2
 	echo "iw_cxgb3: a shorter check will be made when the module is loaded." >&2
-	exit 2
+	exit 77
 }
 
 mismatch() {
