@@ -64,7 +64,7 @@ test-unit: lab ## run the tests that need no guest
 	$(CTEST) --no-tests=error
 
 test-system: lab ## run the tests in guests that match FILTER, on KERNEL
-	$(SYSTEM_TEST) --gtest_filter='$(FILTER)-*Slow*'
+	$(SYSTEM_TEST) --gtest_filter='$(FILTER)$(if $(findstring -,$(FILTER)),:,-)*Slow*'
 
 test-cli: lab ## test ./t3lab itself
 	build/tests/t3lab_cli_test
@@ -86,17 +86,18 @@ test-ports: ## build for arm64, s390x, the kernel's tree and the newest rdma-cor
 	$(LAB) exec --with gcc-aarch64-linux-gnu,libc6-dev-arm64-cross,g++-s390x-linux-gnu,qemu-user -- \
 		tools/t3lab/ports/check.sh $(PORTS)
 
-# $(call needed_by,WORD): whether FILTER may select a test with WORD in its name.
-needed_by = $(filter *,$(FILTER))$(findstring $1,$(FILTER))
-
 # With the fault tests that have no longer form.
 STRESS_TESTS = *Slow*:Pressure.A*:WrongProcess.Harms*:WrongProcess.AnUnprivileged*
+STRESS = $(SYSTEM_TEST) --gtest_filter='$(if $(filter-out *,$(FILTER)),$(FILTER),$(STRESS_TESTS))'
+
+# $(call selects,WORD): a command that succeeds if a test with WORD in its name is to run.
+selects = $(STRESS) --gtest_list_tests | grep -q $1
 
 stress: lab ## run the slow tests, or those that match FILTER, on KERNEL
-	$(if $(call needed_by,Debug),$(LAB) build --kernel debug guest)
-	$(if $(call needed_by,Sanitize),$(LAB) build sanitized)
+	@if $(call selects,Debug); then $(LAB) build --kernel debug guest; fi
+	@if $(call selects,Sanitize); then $(LAB) build sanitized; fi
 	$(if $(filter *,$(FILTER)),$(CTEST) --tests-regex fuzz --no-tests=error)
-	$(SYSTEM_TEST) --gtest_filter='$(if $(filter-out *,$(FILTER)),$(FILTER),$(STRESS_TESTS))'
+	$(STRESS)
 
 PARTS ?= cpu costs lab
 

@@ -99,6 +99,10 @@ build_cmake() {
 	ninja -C build -j"$jobs" "$@" | sed -uE '/^ninja: (Entering|no work)|Re-checking globbed/d' >&2
 }
 
+# make's own status would read as a bad option.
+trap '(($? == 0)) || { say "failed: building $target"; exit 1; }' EXIT
+target=
+
 mkdir -p build
 exec 8>build/.lock
 flock 8
@@ -112,4 +116,5 @@ for target; do
 	*) cmake_targets+=("$target") ;;
 	esac
 done
+target=${cmake_targets[*]}
 ((${#cmake_targets[@]} == 0)) || build_cmake "${cmake_targets[@]}"
