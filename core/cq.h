@@ -25,7 +25,7 @@ struct t3_cq {
 	u32 count;
 	struct t3_cqe *mark;
 	struct t3_queue *ready, *last_ready;
-	/* T3_MAX_QPIDS entries. One changes only under its CQs' locks. */
+	/* T3_MAX_QPIDS entries. One is cleared only under its CQs' locks. */
 	struct t3_wq **wqs;
 	/* Software has found fault with a CQE; the QP is to be terminated. */
 	void (*reject)(struct t3_wq *wq, u32 status);

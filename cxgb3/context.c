@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include <linux/cc_platform.h>
+
 #include "cxgb3/context.h"
+
+static_assert(T3_MAX_QPIDS == C3IW_QP_NUMBERS);
 
 int c3iw_check_request(struct ib_udata *udata, size_t response_size)
 {
@@ -33,6 +37,11 @@ int c3iw_alloc_ucontext(struct ib_ucontext *ibcontext, struct ib_udata *udata)
 
 	if (t3_adapter_dead(&dev->adapter))
 		return -ENODEV;
+	/* rdma_user_mmap_io() would map our pages unencrypted. */
+	if (cc_platform_has(CC_ATTR_MEM_ENCRYPT)) {
+		ibdev_err_ratelimited(&dev->ibdev, "programs cannot use it with encrypted memory\n");
+		return -EOPNOTSUPP;
+	}
 	c3iw_qpid_pool_init(&to_c3iw_context(ibcontext)->qpids, dev, ibcontext);
 	return c3iw_check_request(udata, sizeof(resp)) ?: c3iw_respond(udata, &resp, sizeof(resp));
 }

@@ -85,27 +85,44 @@ static void fill_wc(void *out, int index, const struct t3_completion *completion
 	wc->ex.invalidate_rkey = wc->wc_flags ? request->stag : 0;
 }
 
+/*
+ * After an overflow no success can be trusted. Each request must still complete,
+ * or ib_drain_qp() would never return.
+ */
+static int flush_overflowed(struct c3iw_cq *cq, int limit, struct ib_wc *wc, int found)
+{
+	struct t3_completion completion;
+
+	while (found < limit && t3_cq_pop_ready(&cq->engine, &completion))
+		fill_wc(wc, found++, &completion);
+	for (int i = 0; i < found; i++)
+		wc[i].status = wc[i].status ?: IB_WC_WR_FLUSH_ERR;
+	return found ?: -EOVERFLOW;
+}
+
 int c3iw_poll_cq(struct ib_cq *ibcq, int limit, struct ib_wc *wc)
 {
 	struct c3iw_cq *cq = to_c3iw_cq(ibcq);
 	unsigned long flags;
 	bool intact;
+	int found = 0;
 	u32 count;
-	int found;
 
 	if (cq->status)
 		return -EINVAL;
 	spin_lock_irqsave(&cq->lock, flags);
 	rcu_read_lock();
 	count = cq->engine.count;
-	found = t3_cq_collect(&cq->engine, &count, limit, wc, fill_wc);
+	if (likely(!cq->engine.overflowed))
+		found = t3_cq_collect(&cq->engine, &count, limit, wc, fill_wc);
 	intact = t3_cq_commit(&cq->engine, count);
+	if (unlikely(!intact))
+		found = flush_overflowed(cq, limit, wc, found);
 	rcu_read_unlock();
 	spin_unlock_irqrestore(&cq->lock, flags);
-	if (likely(intact))
-		return found;
-	c3iw_cq_overflowed(cq);
-	return -EOVERFLOW;
+	if (unlikely(!intact))
+		c3iw_cq_overflowed(cq);
+	return found;
 }
 
 static void release_buffers(struct c3iw_cq *cq)
@@ -140,6 +157,7 @@ static void init_cq(struct c3iw_cq *cq, u32 entries)
 	init_completion(&cq->unused);
 	spin_lock_init(&cq->lock);
 	INIT_WORK(&cq->late_work, c3iw_cq_late_work);
+	INIT_WORK(&cq->event_work, c3iw_cq_event_work);
 	INIT_WORK(&cq->overflow_work, overflow_work);
 	INIT_LIST_HEAD(&cq->waiters);
 	t3_cq_set_ring(&cq->engine, cq->ring->memory.cpu, entries);
@@ -208,6 +226,7 @@ int c3iw_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 	wait_for_completion(&cq->unused);
 	cancel_work_sync(&cq->late_work);
 	cancel_work_sync(&cq->overflow_work);
+	cancel_work_sync(&cq->event_work);
 	release_buffers(cq);
 	return 0;
 }

@@ -16,7 +16,7 @@ struct c3iw_cq {
 	struct c3iw_buffer *control, *status;
 	/* Calls of the completion handler that are due, or under way. */
 	atomic_t events;
-	struct work_struct late_work, overflow_work;
+	struct work_struct late_work, event_work, overflow_work;
 
 	/* Guards all below. Taken in any context. */
 	spinlock_t lock;
@@ -24,6 +24,9 @@ struct c3iw_cq {
 	struct t3_cq engine;
 	/* What the consumer has asked for, and what the card has been asked for. */
 	enum c3iw_arming armed, card_armed;
+	/* What the card has been too busy for. */
+	enum c3iw_arming refused;
+	unsigned long refused_since;
 	/* The CQEs from @examined up to @unannounced will bring no notification. */
 	u32 examined, unannounced;
 	/* Of struct c3iw_held, waiting for the next CQE. */
@@ -68,7 +71,8 @@ int c3iw_req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags flags);
 /* With cq->lock held. Has the waiters woken by the next CQE. */
 void c3iw_cq_arm_for_waiters(struct c3iw_cq *cq);
 void c3iw_cq_late_work(struct work_struct *work);
-/* These two want no lock held. */
+void c3iw_cq_event_work(struct work_struct *work);
+/* These two want no lock held. With no @cqe, the card's arming may have been used up. */
 void c3iw_cq_notified(struct c3iw_cq *cq, const struct t3_cqe *cqe);
 /* Raises the event for a completion that software made, if it is wanted. */
 void c3iw_cq_announce(struct c3iw_cq *cq, bool is_error);

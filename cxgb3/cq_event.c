@@ -5,7 +5,8 @@
  *
  * Arming the card returns an index. CQEs before it bring no notification, yet
  * may still be on their way to memory, where a poll would miss them. Those are
- * waited for in a work item, which then stands in for the notification.
+ * waited for in a work item, which then stands in for the notification. It also
+ * repeats an arming for which the card was too busy.
  */
 #include <linux/delay.h>
 
@@ -37,10 +38,7 @@ static bool take_event_for(struct c3iw_cq *cq, const struct t3_cqe *cqe)
 	return !t3_cqe_is_rtr(cqe) && take_event(cq, t3_cqe_is_solicited(cqe));
 }
 
-/*
- * A handler must not run twice at once, nor inside itself when it posts to a
- * failed QP. So whoever is calling it already does that for us too.
- */
+/* A handler must not run twice at once. So whoever is calling it does that for us too. */
 static void raise_event(struct c3iw_cq *cq)
 {
 	if (atomic_inc_return(&cq->events) > 1)
@@ -73,6 +71,22 @@ static bool is_behind(const struct c3iw_cq *cq)
 	return cq->examined != cq->unannounced;
 }
 
+/* cxgb3 waits for the card no more than 100 us, since it may be in an interrupt. */
+static void arming_failed(struct c3iw_cq *cq, enum c3iw_arming level, int error)
+{
+	if (error != -EBUSY && error != -EIO) {
+		cq->refused = C3IW_UNARMED;
+		return;
+	}
+	if (!cq->refused) {
+		cq->refused_since = jiffies;
+		queue_work(c3iw_work_queue, &cq->late_work);
+	} else if (time_after(jiffies, cq->refused_since + T3_CARD_TIMEOUT)) {
+		t3_adapter_timed_out(&to_c3iw_dev(cq->ibcq.device)->adapter, "the arming of a CQ");
+	}
+	cq->refused = max(level, cq->refused);
+}
+
 /* Returns false if the card was left alone. */
 static bool arm_card(struct c3iw_cq *cq, enum c3iw_arming level)
 {
@@ -88,10 +102,11 @@ static bool arm_card(struct c3iw_cq *cq, enum c3iw_arming level)
 	count = c3iw_cq_consumed(cq);
 	index = t3_cq_arm(adapter, cq->cqid, level == C3IW_ARMED_SOLICITED);
 	if (index < 0) {
-		if (index != -EAGAIN)
-			t3_adapter_timed_out(adapter, "the arming of a CQ");
+		arming_failed(cq, level, index);
 		return false;
 	}
+	if (level >= cq->refused)
+		cq->refused = C3IW_UNARMED;
 	cq->card_armed = level;
 	cq->unannounced = count + ((index - count) & mask);
 	if (cq->unannounced - cq->examined > mask)
@@ -162,13 +177,15 @@ void c3iw_cq_late_work(struct work_struct *work)
 		pause = min(2 * pause, LATE_LAST_US);
 
 		spin_lock_irq(&cq->lock);
+		if (arm_card(cq, cq->refused))
+			deadline = jiffies + LATE_TIMEOUT;
 		event = examine(cq);
 		if (is_behind(cq) && time_after(jiffies, deadline)) {
 			/* An overflow, or a process that scribbles. Its poll will tell. */
 			cq->examined = cq->unannounced;
 			event |= take_event(cq, true);
 		}
-		behind = is_behind(cq) && !cq->dying;
+		behind = (is_behind(cq) || cq->refused) && !cq->dying;
 		spin_unlock_irq(&cq->lock);
 
 		if (event)
@@ -184,7 +201,7 @@ void c3iw_cq_notified(struct c3iw_cq *cq, const struct t3_cqe *cqe)
 
 	spin_lock_irqsave(&cq->lock, flags);
 	cq->card_armed = C3IW_UNARMED;
-	event = take_event_for(cq, cqe);
+	event = cqe && take_event_for(cq, cqe);
 	/* If it was not what the consumer waits for, that may have come since. */
 	if (arm_card(cq, cq->armed)) {
 		event = examine(cq);
@@ -207,8 +224,16 @@ void c3iw_cq_announce(struct c3iw_cq *cq, bool is_error)
 	spin_lock_irqsave(&cq->lock, flags);
 	event = take_event(cq, is_error);
 	spin_unlock_irqrestore(&cq->lock, flags);
-	if (event)
+	/* A kernel consumer's handler must not be called from within its own post. */
+	if (event && cq->status)
 		raise_event_anywhere(cq);
+	else if (event)
+		queue_work(c3iw_work_queue, &cq->event_work);
+}
+
+void c3iw_cq_event_work(struct work_struct *work)
+{
+	raise_event_anywhere(container_of(work, struct c3iw_cq, event_work));
 }
 
 void c3iw_cq_arm_for_waiters(struct c3iw_cq *cq)
@@ -237,10 +262,10 @@ int c3iw_req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags notify)
 		skip_arrived(cq);
 		await_late(cq);
 	}
-	/* An overflow is news only once, or the core would poll for ever. */
-	if ((notify & IB_CQ_REPORT_MISSED_EVENTS) && !cq->status && !cq->overflow_raised) {
+	if ((notify & IB_CQ_REPORT_MISSED_EVENTS) && !cq->status) {
 		rcu_read_lock();
-		missed = t3_cq_peek(&cq->engine);
+		/* An overflow is news only once, or the core would poll for ever. */
+		missed = cq->overflow_raised ? !!cq->engine.ready : t3_cq_peek(&cq->engine);
 		rcu_read_unlock();
 	}
 	spin_unlock_irqrestore(&cq->lock, flags);

@@ -62,6 +62,7 @@ struct c3iw_dev {
 	/* Guards changes of @qps, and @doorbells_paused. */
 	struct mutex qp_mutex;
 	bool doorbells_paused;
+	struct delayed_work unpause_work;
 
 	/* Guards @stopped, and keeps cxgb3's tables there while we stop. */
 	struct mutex stop_lock;
@@ -114,6 +115,7 @@ void c3iw_unwatch_links(struct c3iw_dev *dev);
 
 /* doorbell.c */
 void c3iw_doorbell_event(struct c3iw_dev *dev, enum t3_event event);
+void c3iw_unpause_work(struct work_struct *work);
 
 /* report.c */
 extern const struct uapi_definition c3iw_uapi_definitions[];

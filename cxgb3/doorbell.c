@@ -6,6 +6,8 @@
 
 /* Fewer than the FIFO's lower mark, so that recovery does not refill it. */
 #define DOORBELLS_PER_BURST	128
+/* cxgb3 merges events that come close together, so the one that ends a pause can be lost. */
+#define LONGEST_PAUSE		(HZ / 10)
 
 static void pause_doorbells(struct c3iw_dev *dev)
 {
@@ -51,7 +53,19 @@ void c3iw_doorbell_event(struct c3iw_dev *dev, enum t3_event event)
 	/* No event tells when the FIFO has drained after a drop. */
 	if (event == T3_EVENT_DOORBELLS_DROPPED)
 		usleep_range(1000, 2000);
-	if (event != T3_EVENT_DOORBELLS_FULL)
+	if (event == T3_EVENT_DOORBELLS_FULL)
+		queue_delayed_work(c3iw_work_queue, &dev->unpause_work, LONGEST_PAUSE);
+	else
+		resume_doorbells(dev);
+	mutex_unlock(&dev->qp_mutex);
+}
+
+void c3iw_unpause_work(struct work_struct *work)
+{
+	struct c3iw_dev *dev = container_of(work, struct c3iw_dev, unpause_work.work);
+
+	mutex_lock(&dev->qp_mutex);
+	if (dev->doorbells_paused)
 		resume_doorbells(dev);
 	mutex_unlock(&dev->qp_mutex);
 }

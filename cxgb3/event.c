@@ -96,6 +96,10 @@ static void notify_qp(struct c3iw_dev *dev, const struct t3_cqe *cqe)
 		c3iw_count(dev, C3IW_TERMINATES_RECEIVED);
 		raise_qp_event(qp, IB_EVENT_QP_REQ_ERR);
 	}
+	/* If the card puts errors into the ring too, this one has disarmed a CQ. */
+	c3iw_cq_notified(to_c3iw_cq(qp->ibqp.send_cq), NULL);
+	if (qp->ibqp.recv_cq != qp->ibqp.send_cq)
+		c3iw_cq_notified(to_c3iw_cq(qp->ibqp.recv_cq), NULL);
 	c3iw_qp_put(qp);
 }
 

@@ -12,6 +12,7 @@
 #include "cxgb3/cm/cm.h"
 #include "cxgb3/device.h"
 #include "cxgb3/params.h"
+#include "cxgb3/qp.h"
 
 struct workqueue_struct *c3iw_work_queue;
 
@@ -30,6 +31,15 @@ struct c3iw_cm *c3iw_cm_of(struct ib_device *ibdev)
 	return to_c3iw_dev(ibdev)->cm;
 }
 
+/*
+ * Flushing gives buffers back while the card may still run: after a PCI error,
+ * or if it was given up. Only a process's pages can be held back from then on.
+ */
+static bool must_cut_off(struct c3iw_dev *dev)
+{
+	return dev->failed || (READ_ONCE(dev->adapter.hung) && c3iw_has_kernel_connection(dev));
+}
+
 /* Ends all use of the card, without waiting for it. */
 static void stop_device(struct c3iw_dev *dev)
 {
@@ -37,6 +47,8 @@ static void stop_device(struct c3iw_dev *dev)
 	if (!dev->stopped) {
 		dev->stopped = true;
 		t3_adapter_kill(&dev->adapter);
+		if (must_cut_off(dev))
+			t3_adapter_cut_off(&dev->adapter);
 		t3_ctrl_qp_fail(&dev->ctrl);
 		c3iw_cm_stop(dev->cm);
 	}
@@ -77,6 +89,7 @@ static void remove_work(struct work_struct *work)
 {
 	struct c3iw_dev *dev = container_of(work, struct c3iw_dev, remove_work);
 
+	cancel_delayed_work_sync(&dev->unpause_work);
 	flush_work(&dev->hang_work);
 	if (dev->failed)
 		c3iw_raise_device_fatal(dev);
@@ -142,6 +155,7 @@ static void add_adapter(struct t3cdev *tdev)
 		return;
 	}
 	mutex_init(&dev->stop_lock);
+	INIT_DELAYED_WORK(&dev->unpause_work, c3iw_unpause_work);
 	INIT_WORK(&dev->hang_work, hang_work);
 	INIT_WORK(&dev->register_work, register_work);
 	INIT_WORK(&dev->remove_work, remove_work);

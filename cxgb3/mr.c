@@ -2,6 +2,7 @@
 #include <linux/random.h>
 #include <rdma/ib_umem.h>
 
+#include "cxgb3/context.h"
 #include "cxgb3/mr.h"
 
 #define SUPPORTED_ACCESS	(IB_ACCESS_LOCAL_WRITE | IB_ACCESS_REMOTE_WRITE | \
@@ -157,6 +158,9 @@ struct ib_mr *c3iw_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length, u64 io
 		return ERR_PTR(-EINVAL);
 	if (t3_adapter_dead(&dev->adapter))
 		return ERR_PTR(-ENODEV);
+	ret = c3iw_check_request(udata, 0);
+	if (ret)
+		return ERR_PTR(ret);
 
 	umem = ib_umem_get_va(ibpd->device, start, length, access & ~IGNORED_ACCESS);
 	if (IS_ERR(umem))

@@ -6,12 +6,16 @@
  * at the device's sink and retired. A late message then lands in the sink or,
  * once the list has been reused, in writable pages of the same PD.
  *
+ * Once a PD has retired lists, its new ones come in powers of two, so that ever
+ * longer regions do not leave a list of every length behind.
+ *
  * A list of large pages is not reused, since a stale offset could reach past
  * its new pages. A PD that has retired many gets small pages instead.
  */
 #include <linux/genalloc.h>
 
 #include "core/mem.h"
+#include "cxgb3/context.h"
 #include "cxgb3/pd.h"
 
 #define PBL_GRAIN		256
@@ -20,8 +24,12 @@
 int c3iw_alloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
 {
 	struct c3iw_pd *pd = to_c3iw_pd(ibpd);
-	int id = ida_alloc_range(&to_c3iw_dev(ibpd->device)->pdids, 1, C3IW_MAX_IDS, GFP_KERNEL);
+	int id, ret;
 
+	ret = c3iw_check_request(udata, 0);
+	if (ret)
+		return ret;
+	id = ida_alloc_range(&to_c3iw_dev(ibpd->device)->pdids, 1, C3IW_MAX_IDS, GFP_KERNEL);
 	if (id < 0)
 		return -ENOMEM;
 	pd->pdid = id;
@@ -92,9 +100,12 @@ static struct c3iw_pbl *take_retired(struct c3iw_pd *pd, u32 size)
 struct c3iw_pbl *c3iw_pbl_alloc_writable(struct c3iw_pd *pd, u32 entries, bool large)
 {
 	struct c3iw_pbl *pbl = large ? NULL : take_retired(pd, pbl_size(entries));
+	struct c3iw_dev *dev = to_c3iw_dev(pd->ibpd.device);
 
+	if (!pbl && !large && !list_empty(&pd->retired))
+		pbl = c3iw_pbl_alloc(dev, roundup_pow_of_two(entries));
 	if (!pbl)
-		pbl = c3iw_pbl_alloc(to_c3iw_dev(pd->ibpd.device), entries);
+		pbl = c3iw_pbl_alloc(dev, entries);
 	if (pbl)
 		pbl->large = large;
 	return pbl;

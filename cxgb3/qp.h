@@ -106,6 +106,7 @@ void c3iw_iw_rem_ref(struct ib_qp *ibqp);
 int c3iw_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, struct ib_udata *udata);
 /* Ends the connection abruptly, if there is one, and has all work flushed. */
 void c3iw_qp_abort(struct c3iw_qp *qp);
+bool c3iw_has_kernel_connection(struct c3iw_dev *dev);
 /* Has a finished kernel QP's work, old and new, reported as flushed. */
 void c3iw_qp_flush(struct c3iw_qp *qp);
 /* These two return whether it was news, and so deserves an event. */

@@ -4,6 +4,7 @@
  * Idle, SQD is Closing and SQE is Terminate. Apart from its state, a QP is
  * "finished" once the card is done with it. Only then is its work flushed.
  */
+#include "cxgb3/context.h"
 #include "cxgb3/qp.h"
 
 #define CREATE_TRACE_POINTS
@@ -124,6 +125,22 @@ void c3iw_qp_release(struct c3iw_qp *qp)
 		set_state(qp, IB_QPS_ERR);
 	unlock_and_settle(qp, flags);
 	c3iw_qp_put(qp);
+}
+
+bool c3iw_has_kernel_connection(struct c3iw_dev *dev)
+{
+	unsigned long qpid;
+	struct c3iw_qp *qp;
+	bool found = false;
+
+	mutex_lock(&dev->qp_mutex);
+	xa_for_each(&dev->qps, qpid, qp) {
+		spin_lock_irq(&qp->lock);
+		found |= qp->kernel && qp->conn;
+		spin_unlock_irq(&qp->lock);
+	}
+	mutex_unlock(&dev->qp_mutex);
+	return found;
 }
 
 static void describe(const struct c3iw_qp *qp, struct t3_rdma_init_wr *init)
@@ -291,8 +308,11 @@ int c3iw_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, struct
 {
 	struct c3iw_qp *qp = to_c3iw_qp(ibqp);
 	unsigned long flags;
-	int ret = 0;
+	int ret;
 
+	ret = c3iw_check_request(udata, 0);
+	if (ret)
+		return ret;
 	if (mask & ~IB_QP_ATTR_STANDARD_BITS)
 		return -EOPNOTSUPP;
 	if ((mask & IB_QP_CAP) ||

@@ -123,6 +123,16 @@ void t3_adapter_kill(struct t3_adapter *adapter)
 	synchronize_rcu();
 }
 
+void t3_adapter_cut_off(struct t3_adapter *adapter)
+{
+	u16 command;
+
+	pci_notice(adapter->pdev, "stopping the card's DMA until cxgb3 resets it\n");
+	pci_clear_master(adapter->pdev);
+	/* The reply cannot overtake the card's last writes. */
+	pci_read_config_word(adapter->pdev, PCI_COMMAND, &command);
+}
+
 void t3_adapter_timed_out(struct t3_adapter *adapter, const char *what)
 {
 	if (!t3_adapter_enter(adapter))

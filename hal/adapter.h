@@ -76,6 +76,8 @@ int t3_adapter_open(struct t3_adapter *adapter, struct t3cdev *tdev);
 void t3_adapter_close(struct t3_adapter *adapter);
 /* Sleeps until nobody is between enter and leave. */
 void t3_adapter_kill(struct t3_adapter *adapter);
+/* Ends all DMA, that of the Ethernet ports too. */
+void t3_adapter_cut_off(struct t3_adapter *adapter);
 /* The card has not answered @what within T3_CARD_TIMEOUT. Any context. */
 void t3_adapter_timed_out(struct t3_adapter *adapter, const char *what);
 

@@ -20,6 +20,8 @@ static void watch(struct work_struct *work)
 	spin_lock_irq(&ctrl->lock);
 	if (is_busy(ctrl)) {
 		stuck = time_after(jiffies, ctrl->last_progress + T3_CARD_TIMEOUT);
+		/* The first doorbell can overtake the request that starts this QP. */
+		t3_ring_doorbell(ctrl->adapter, T3_CTRL_QPID);
 		if (!stuck)
 			schedule_delayed_work(&ctrl->watchdog, HZ);
 	}

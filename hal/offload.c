@@ -135,11 +135,6 @@ static int connect_answered(struct t3_tcp *tcp, struct sk_buff *skb)
 	if (has_tid && !tid_is_free(offload, event->id))
 		return discard(offload, event->opcode, "its TID is invalid or in use");
 
-	/* A connect cannot be cancelled, so one may be left from before this module was loaded. */
-	if (event->opcode == CPL_ACT_ESTABLISH &&
-	    memcmp(&event->tuple, &tcp->path.tuple, sizeof(event->tuple)))
-		return release_unwanted(offload, skb);
-
 	if (has_tid)
 		bind_tid(tcp, event->id);
 	t3_tcp_free_atid(tcp);

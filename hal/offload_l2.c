@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /*
- * Next hops. An L2 entry that has been resolved stays usable for as long as it
- * is held, so only a connection's first message can have to wait for ARP.
+ * Next hops. cxgb3 queues nothing behind an L2 entry that has once been resolved,
+ * so only a connection's first message can have to wait for ARP.
  */
 #include <net/dst.h>
 

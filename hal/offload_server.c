@@ -34,9 +34,12 @@ static void return_stid(struct t3_server *server)
 
 	spin_lock_bh(&ids->stid_lock);
 	WRITE_ONCE(entry->t3c_tid.ctx, NULL);
-	entry->next = ids->sfree;
-	ids->sfree = entry;
-	ids->stids_in_use--;
+	/* A card that was given up may still listen under this id. */
+	if (!t3_adapter_dead(server->offload->adapter)) {
+		entry->next = ids->sfree;
+		ids->sfree = entry;
+		ids->stids_in_use--;
+	}
 	spin_unlock_bh(&ids->stid_lock);
 
 	server->stid = T3_NO_ID;

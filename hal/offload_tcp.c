@@ -241,9 +241,22 @@ static void release_tid(struct t3_tcp *tcp)
 	atomic_dec(&offload->tids);
 }
 
+/* A connect cannot be cancelled. Its id stays taken, or its answer could meet a new owner. */
+static void orphan_atid(struct t3_tcp *tcp)
+{
+	struct tid_info *ids = tcp->offload->ids;
+
+	if (tcp->atid == T3_NO_ID)
+		return;
+	WRITE_ONCE(ids->atid_tab[tcp->atid - ids->atid_base].t3c_tid.ctx, NULL);
+	tcp->atid = T3_NO_ID;
+	atomic_dec(&tcp->offload->atids);
+}
+
 void t3_tcp_release(struct t3_tcp *tcp)
 {
-	t3_tcp_withdraw(tcp);
+	if (!t3_tcp_withdraw(tcp) && t3_adapter_dead(tcp->offload->adapter))
+		orphan_atid(tcp);
 	t3_tcp_free_atid(tcp);
 	if (tcp->tid != T3_NO_ID)
 		release_tid(tcp);

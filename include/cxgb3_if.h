@@ -220,6 +220,11 @@ union listen_entry {
 	union listen_entry *next;	/* while free */
 };
 
+union active_open_entry {
+	struct t3c_tid_entry t3c_tid;
+	union active_open_entry *next;	/* while free */
+};
+
 struct tid_info {
 	struct t3c_tid_entry *tid_tab;
 	unsigned int ntids;

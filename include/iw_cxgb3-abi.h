@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: (GPL-2.0 WITH Linux-syscall-note) OR BSD-2-Clause */
 /*
- * What iw_cxgb3 and its provider exchange. Structures only ever grow at the
- * end. The kernel refuses unknown comp_mask bits and nonzero reserved fields.
+ * What iw_cxgb3 and its provider exchange. Requests and responses only ever grow
+ * at the end; what is mapped keeps its size. The kernel refuses unknown comp_mask
+ * bits and nonzero reserved fields.
  */
 #ifndef IW_CXGB3_ABI_H
 #define IW_CXGB3_ABI_H
@@ -10,8 +11,10 @@
 #include <rdma/ib_user_ioctl_cmds.h>
 
 #define C3IW_ABI_VERSION	2
+/* Every QP number is below this. */
+#define C3IW_QP_NUMBERS		32768
 
-/* The driver data of get-context, create-CQ and create-QP commands. */
+/* The driver data of every command that makes an object, and of modify-QP. It is optional. */
 struct c3iw_request {
 	__u32 comp_mask;
 	__u32 reserved;
@@ -28,7 +31,7 @@ struct c3iw_context_resp {
 struct c3iw_create_cq_resp {
 	__u32 comp_mask;
 	__u32 entries;
-	__aligned_u64 ring_key;
+	__aligned_u64 ring_key;		/* zeros, but for bit 11 of the last header */
 	__aligned_u64 control_key;	/* struct c3iw_cq_control */
 	__aligned_u64 status_key;	/* struct c3iw_cq_status, read-only */
 	__aligned_u64 reserved;

@@ -160,10 +160,10 @@ int c3iw_accept(struct iw_cm_id *id, struct iw_cm_conn_param *param)
 	struct c3iw_conn *conn;
 	int err;
 
-	mutex_lock(&cm->lock);
+	c3iw_cm_lock(cm);
 	conn = request_of(cm, id);
 	err = conn ? accept(conn, id, param) : -ECONNRESET;
-	mutex_unlock(&cm->lock);
+	c3iw_cm_unlock(cm);
 	return err;
 }
 
@@ -173,9 +173,9 @@ int c3iw_reject(struct iw_cm_id *id, const void *private_data, u8 private_length
 	struct c3iw_conn *conn;
 	int err;
 
-	mutex_lock(&cm->lock);
+	c3iw_cm_lock(cm);
 	conn = request_of(cm, id);
 	err = conn ? send_rejection(conn, private_data, private_length) : -ECONNRESET;
-	mutex_unlock(&cm->lock);
+	c3iw_cm_unlock(cm);
 	return err;
 }

@@ -67,23 +67,23 @@ void c3iw_cm_refuse(struct c3iw_cm *cm)
 {
 	struct c3iw_conn *conn, *next;
 
-	mutex_lock(&cm->lock);
+	c3iw_cm_lock(cm);
 	cm->refusing = true;
 	list_for_each_entry_safe(conn, next, &cm->conns, node)
 		if (conn->id && !conn->announced)
 			c3iw_close_abort(conn, -ENODEV, NULL);
-	mutex_unlock(&cm->lock);
+	c3iw_cm_unlock(cm);
 }
 
 void c3iw_cm_drain(struct c3iw_cm *cm)
 {
 	struct c3iw_conn *conn, *next;
 
-	mutex_lock(&cm->lock);
+	c3iw_cm_lock(cm);
 	cm->refusing = true;
 	list_for_each_entry_safe(conn, next, &cm->conns, node)
 		c3iw_close_abort(conn, -ENODEV, NULL);
-	mutex_unlock(&cm->lock);
+	c3iw_cm_unlock(cm);
 
 	wait_event_timeout(cm->conn_ended, !READ_ONCE(cm->num_conns), ABANDONED_TIMEOUT);
 	/* An abort that is not answered in time kills the adapter. */
@@ -104,7 +104,7 @@ void c3iw_cm_stop(struct c3iw_cm *cm)
 	/* No more SYNs can come. Those that have are listed by their work items. */
 	flush_workqueue(cm->wq);
 
-	mutex_lock(&cm->lock);
+	c3iw_cm_lock(cm);
 	cm->refusing = true;
 	list_for_each_entry_safe(conn, next, &cm->conns, node) {
 		conn->unclean = true;
@@ -114,7 +114,7 @@ void c3iw_cm_stop(struct c3iw_cm *cm)
 	}
 	list_for_each_entry(listener, &cm->listeners, node)
 		c3iw_listener_stop(listener);
-	mutex_unlock(&cm->lock);
+	c3iw_cm_unlock(cm);
 }
 
 void c3iw_cm_destroy(struct c3iw_cm *cm)
@@ -161,7 +161,7 @@ static void leave_interface(struct c3iw_cm *cm, int ifindex)
 {
 	struct c3iw_conn *conn, *next;
 
-	mutex_lock(&cm->lock);
+	c3iw_cm_lock(cm);
 	list_for_each_entry_safe(conn, next, &cm->conns, node) {
 		if (conn->ifindex != ifindex)
 			continue;
@@ -170,7 +170,7 @@ static void leave_interface(struct c3iw_cm *cm, int ifindex)
 		if (conn->state == C3IW_CONN_ABANDONED)
 			c3iw_route_drop(conn);
 	}
-	mutex_unlock(&cm->lock);
+	c3iw_cm_unlock(cm);
 }
 
 static int interface_event(struct notifier_block *block, unsigned long event, void *data)

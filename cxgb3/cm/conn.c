@@ -6,6 +6,8 @@
 #include "cxgb3/cm/private.h"
 #include "cxgb3/cm/trace.h"
 
+#define PROBE_INTERVAL	HZ
+
 enum patience { FOR_EVER, FOR_PEER, FOR_CARD };
 
 static const struct {
@@ -167,16 +169,19 @@ static void dispatch(struct c3iw_conn *conn, struct sk_buff *skb)
 
 static void watch_deadline(struct c3iw_conn *conn)
 {
-	long remaining;
+	long remaining = LONG_MAX;
 
 	if (conn->has_deadline && time_after_eq(jiffies, conn->deadline)) {
 		conn->has_deadline = false;
 		c3iw_close_expired(conn);
 	}
-	if (!conn->has_deadline)
+	if (!conn->has_deadline && !conn->next_hop_lost)
 		return;
 
-	remaining = conn->deadline - jiffies;
+	if (conn->has_deadline)
+		remaining = conn->deadline - jiffies;
+	if (conn->next_hop_lost)
+		remaining = min_t(long, remaining, PROBE_INTERVAL);
 	refcount_inc(&conn->refs);
 	if (!queue_delayed_work(conn->cm->wq, &conn->work, max(remaining, 0L)))
 		conn_put(conn);
@@ -188,7 +193,7 @@ static void conn_work(struct work_struct *work)
 	struct c3iw_cm *cm = conn->cm;
 	struct sk_buff *skb;
 
-	mutex_lock(&cm->lock);
+	c3iw_cm_lock(cm);
 	do {
 		/* A wish that preceded a message is granted before it. */
 		skb = skb_dequeue(&conn->inbox);
@@ -197,8 +202,10 @@ static void conn_work(struct work_struct *work)
 			dispatch(conn, skb);
 		consume_skb(skb);
 	} while (skb);
+	if (conn->next_hop_lost)
+		c3iw_route_probe(conn);
 	watch_deadline(conn);
-	mutex_unlock(&cm->lock);
+	c3iw_cm_unlock(cm);
 	conn_put(conn);
 }
 

@@ -108,14 +108,14 @@ int c3iw_connect(struct iw_cm_id *id, struct iw_cm_conn_param *param)
 		.peer_port = peer->sin_port,
 	};
 
-	mutex_lock(&cm->lock);
+	c3iw_cm_lock(cm);
 	c3iw_conn_enlist(conn);
 	err = begin(conn, id, param->qpn);
 	if (err)
 		c3iw_conn_end(conn);
 	else
 		c3iw_report_to(conn, id);
-	mutex_unlock(&cm->lock);
+	c3iw_cm_unlock(cm);
 	return err;
 }
 

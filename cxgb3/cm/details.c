@@ -57,9 +57,9 @@ int c3iw_fill_res_cm_id_entry(struct sk_buff *msg, struct rdma_cm_id *id)
 	struct c3iw_conn *conn;
 	int err;
 
-	mutex_lock(&cm->lock);
+	c3iw_cm_lock(cm);
 	conn = conn_of(cm, rdma_iw_cm_id(id));
 	err = conn ? put_conn(msg, conn) : 0;
-	mutex_unlock(&cm->lock);
+	c3iw_cm_unlock(cm);
 	return err;
 }

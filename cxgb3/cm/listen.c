@@ -135,7 +135,7 @@ static int open_on_card(struct c3iw_listener *listener, struct iw_cm_id *id, __b
 	int err = -ENODEV;
 
 	c3iw_conn_params_get(&params);
-	mutex_lock(&cm->lock);
+	c3iw_cm_lock(cm);
 	if (!cm->refusing)
 		err = t3_server_open(&listener->server, &cm->offload, ip, listener->number,
 				     &params.tcp);
@@ -144,17 +144,17 @@ static int open_on_card(struct c3iw_listener *listener, struct iw_cm_id *id, __b
 		listener->id = id;
 		list_add(&listener->node, &cm->listeners);
 	}
-	mutex_unlock(&cm->lock);
+	c3iw_cm_unlock(cm);
 	if (err)
 		return err;
 
 	err = card_answers(listener, &listener->opened) ? listener->open_error : -ETIMEDOUT;
 	if (err) {
-		mutex_lock(&cm->lock);
+		c3iw_cm_lock(cm);
 		disconnect_id(listener);
 		t3_server_release(&listener->server);
 		list_del(&listener->node);
-		mutex_unlock(&cm->lock);
+		c3iw_cm_unlock(cm);
 	}
 	return err;
 }
@@ -231,20 +231,20 @@ int c3iw_destroy_listen(struct iw_cm_id *id)
 		return 0;
 	cm = listener->cm;
 
-	mutex_lock(&cm->lock);
+	c3iw_cm_lock(cm);
 	/* First, so that a peer that tries again after the abort is refused. */
 	t3_server_close(&listener->server);
 	disconnect_id(listener);
-	mutex_unlock(&cm->lock);
+	c3iw_cm_unlock(cm);
 
 	/* SYNs can name the listener's id until the card has answered. */
 	if (!t3_adapter_dead(cm->offload.adapter))
 		card_answers(listener, &listener->closed);
 
-	mutex_lock(&cm->lock);
+	c3iw_cm_lock(cm);
 	t3_server_release(&listener->server);
 	list_del(&listener->node);
-	mutex_unlock(&cm->lock);
+	c3iw_cm_unlock(cm);
 
 	c3iw_port_put(listener->port);
 	listener_put(listener);

@@ -17,6 +17,7 @@
 
 #include <linux/hashtable.h>
 #include <linux/refcount.h>
+#include <linux/sched/mm.h>
 #include <linux/workqueue.h>
 #include <linux/xarray.h>
 
@@ -34,6 +35,7 @@ struct c3iw_cm {
 	wait_queue_head_t conn_ended;
 
 	struct mutex lock;		/* guards the rest, and all that it leads to */
+	unsigned int noio_flags;	/* of the task that holds the lock */
 	bool refusing;			/* the device is going, and cxgb3's tables with it */
 	struct list_head conns;
 	unsigned int num_conns;
@@ -43,6 +45,19 @@ struct c3iw_cm {
 	u32 next_handle;
 	DECLARE_HASHTABLE(by_id, 10);	/* connections that have an id, by its address */
 };
+
+/* Reclaim may wait for a storage consumer, which needs this lock to reconnect. */
+static inline void c3iw_cm_lock(struct c3iw_cm *cm)
+{
+	mutex_lock(&cm->lock);
+	cm->noio_flags = memalloc_noio_save();
+}
+
+static inline void c3iw_cm_unlock(struct c3iw_cm *cm)
+{
+	memalloc_noio_restore(cm->noio_flags);
+	mutex_unlock(&cm->lock);
+}
 
 struct c3iw_listener {
 	struct c3iw_cm *cm;
@@ -122,6 +137,7 @@ struct c3iw_conn {
 	int error;			/* the first reason why it failed */
 
 	struct dst_entry *route;
+	bool next_hop_lost;		/* so it is probed again */
 	int ifindex;
 	struct c3iw_port *port;		/* NULL if the port mapper holds it */
 	bool port_changed;

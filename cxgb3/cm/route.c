@@ -109,17 +109,22 @@ int c3iw_route_find(struct c3iw_conn *conn, const struct t3_cpl_event *syn)
 	return err;
 }
 
-/* The host never sees the traffic, so it has no reason of its own to check the next hop. */
+/*
+ * The host never sees the traffic, so it has no reason of its own to check the
+ * next hop. A check that fails can clear the card's copy of the address.
+ */
 void c3iw_route_probe(struct c3iw_conn *conn)
 {
 	struct neighbour *neighbour;
 
+	conn->next_hop_lost = conn->route;
 	if (!conn->route)
 		return;
 	neighbour = dst_neigh_lookup(conn->route, &conn->tcp.path.tuple.peer_ip);
 	if (!neighbour)
 		return;
 	neigh_event_send(neighbour, NULL);
+	conn->next_hop_lost = !(READ_ONCE(neighbour->nud_state) & NUD_CONNECTED);
 	neigh_release(neighbour);
 }
 
@@ -128,4 +133,5 @@ void c3iw_route_drop(struct c3iw_conn *conn)
 	t3_tcp_drop_route(&conn->tcp);
 	dst_release(conn->route);
 	conn->route = NULL;
+	conn->next_hop_lost = false;
 }

@@ -76,8 +76,10 @@ void c3iw_catch_up(struct c3iw_cq *cq)
 		rescan = true;
 	}
 	if (rescan || !flush_logged(cq, epoch)) {
+		c3iw_lock(&cq->members_lock);
 		list_for_each(&cq->members, member, link)
 			flush_if_finished(cq, member->queue);
+		c3iw_unlock(&cq->members_lock);
 	}
 	cq->epoch = epoch;
 	/* Pairs with the check that a poll makes without the lock. */

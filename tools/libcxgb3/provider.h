@@ -50,16 +50,19 @@ struct c3iw_cq {
 	/* While c3iw_cq_status.epoch equals this, a poll has nothing to catch up on. */
 	atomic_uint quiet_epoch;
 
-	/* Guards all below. */
+	/* Guards polling. */
 	struct c3iw_lock lock;
 	struct t3_cq engine;
 	struct c3iw_cq_control *control;
 	/* The last c3iw_cq_status.epoch that has been acted on. */
 	u32 epoch;
-	struct list_head members;
 	bool overflow_reported;
 	/* Between ibv_start_poll() and ibv_end_poll(). */
 	struct t3_completion current;
+
+	/* Taken even on a single-threaded CQ, since any thread may create a QP. */
+	struct c3iw_lock members_lock;
+	struct list_head members;
 };
 
 /* One of a QP's two queues, on the list of its CQ. */

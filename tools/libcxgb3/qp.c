@@ -71,9 +71,15 @@ static void join_cq(struct c3iw_member *member, struct t3_queue *queue)
 	struct c3iw_cq *cq = c3iw_cq_of(queue);
 
 	member->queue = queue;
-	c3iw_lock(&cq->lock);
+	c3iw_lock(&cq->members_lock);
 	list_add_tail(&cq->members, &member->link);
-	WRITE_ONCE(cq->engine.wqs[queue->wq->qpid], queue->wq);
+	c3iw_unlock(&cq->members_lock);
+	/* Pairs with the dependent loads of a poller. */
+	smp_store_release(&cq->engine.wqs[queue->wq->qpid], queue->wq);
+
+	/* A poll may be under way, in this thread too. */
+	if (cq->lock.unneeded || !c3iw_trylock(&cq->lock))
+		return;
 	/* Each connect leaves a hidden CQE, which the consumer has no reason to poll for. */
 	c3iw_catch_up(cq);
 	t3_cq_drain(&cq->engine);
@@ -114,7 +120,7 @@ static int create(struct c3iw_qp *qp, struct ibv_context *context, struct ibv_qp
 	attr->comp_mask = comp_mask;
 	if (ret)
 		return ret;
-	ret = create_queues(qp, attr, &reply.resp);
+	ret = qp->verbs.qp.qp_num < C3IW_QP_NUMBERS ? create_queues(qp, attr, &reply.resp) : EPROTO;
 	if (ret)
 		ibv_cmd_destroy_qp(&qp->verbs.qp);
 	return ret;
@@ -168,7 +174,9 @@ static void leave_cq(struct c3iw_member *member)
 
 	c3iw_lock(&cq->lock);
 	WRITE_ONCE(cq->engine.wqs[queue->wq->qpid], NULL);
+	c3iw_lock(&cq->members_lock);
 	list_del(&member->link);
+	c3iw_unlock(&cq->members_lock);
 	t3_cq_forget(queue);
 	c3iw_catch_up(cq);
 	t3_cq_drain(&cq->engine);
