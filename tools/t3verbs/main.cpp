@@ -33,12 +33,13 @@ int run_tests(const CommandLine& command, Report* report) {
             << " against " << name_of(session.there().family) << " at "
             << session.other_address().host() << ", seed " << command.options.seed << '\n';
 
+  if (report != nullptr) report->follow_tests(session);
   int status = RUN_ALL_TESTS();
   if (::testing::UnitTest::GetInstance()->test_to_run_count() == 0) {
     std::cerr << "t3verbs: no test matches the filter\n";
     status = kCannotRun;
   }
-  if (report != nullptr) report->add_results(session);
+  if (report != nullptr) report->add_assumptions();
   Session::finish();
   return status;
 }

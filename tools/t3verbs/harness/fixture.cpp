@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "harness/fixture.h"
 
+#include <algorithm>
 #include <cerrno>
 
 #include "harness/system.h"
@@ -34,8 +35,16 @@ std::vector<const Host*> hosts_on(Side side) {
 
 }  // namespace
 
+bool has_t3(Side side) {
+  return std::ranges::all_of(hosts_on(side),
+                             [](const Host* host) { return host->family == Family::kT3; });
+}
+
 void TwoHosts::SetUp() {
   SideChannel& channel = session().channel();
+  // One failure is enough to say so.
+  alone_ = channel.lost() && ::testing::UnitTest::GetInstance()->Failed();
+  if (alone_) GTEST_SKIP() << "the other host has been lost";
   set_patience(session().options().timeout);
   while (take_async_event(context())) {
   }
@@ -50,6 +59,7 @@ void TwoHosts::SetUp() {
 }
 
 void TwoHosts::TearDown() {
+  if (alone_) return;
   watch_while_waiting(-1, nullptr);
   std::string theirs;
   const auto exchange_verdicts = [&] {
@@ -136,9 +146,11 @@ Endpoint& TwoHosts::unconnected(const Shape& shape) {
   return endpoint;
 }
 
-CmId& TwoHosts::listen_on(const Address& address, int backlog) {
+CmId& TwoHosts::listen_on(const Address& address, int backlog,
+                          const std::function<void(CmId&)>& prepare_id) {
   for (unsigned tried = 0; tried < kPortRange; ++tried) {
     auto& id = make<CmId>();
+    if (prepare_id) prepare_id(id);
     const int error = id.try_listen(address.with_port(session().next_port()), backlog);
     if (error != EADDRINUSE) {
       check(error, "rdma_listen");

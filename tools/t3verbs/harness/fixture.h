@@ -5,6 +5,7 @@
 
 #include <gtest/gtest.h>
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <utility>
@@ -31,6 +32,8 @@ namespace t3verbs {
 
 // kHere is for tests in which the hosts do not meet, so that each may skip by itself.
 enum class Side : uint8_t { kHere, kActive, kPassive, kBoth };
+
+bool has_t3(Side side);
 
 class TwoHosts : public ::testing::Test {
  protected:
@@ -74,8 +77,9 @@ class TwoHosts : public ::testing::Test {
   static void be_patient();
 
   Endpoint& unconnected(const Shape& shape = {});
-  // On the next free port of `address`.
-  CmId& listen_on(const Address& address, int backlog = 0);
+  // On the next free port of `address`. `prepare_id` sees the id before it listens.
+  CmId& listen_on(const Address& address, int backlog = 0,
+                  const std::function<void(CmId&)>& prepare_id = {});
 
   // The steps of a connection. open_port() is for both hosts; the passive one listens.
   void open_port(int backlog = 0);
@@ -101,6 +105,7 @@ class TwoHosts : public ::testing::Test {
   CmId* listener_ = nullptr;
   uint16_t port_ = 0;
   CmEvent request_;
+  bool alone_ = false;
 };
 
 // Names a parameterised test after the member `name` of its parameter.

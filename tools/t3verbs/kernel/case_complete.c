@@ -220,6 +220,7 @@ static void overflow(struct t3k *t)
 {
 	const u32 count = 4096;
 	struct t3k_shape shape = { .send_depth = count + 1, .send_cq_entries = 1 };
+	unsigned long deadline;
 	struct ib_wc wc = {};
 	u32 id;
 
@@ -235,9 +236,17 @@ static void overflow(struct t3k *t)
 	t3k_post(t);
 	t3k_expect(t, 1, IB_WC_RECV);
 	t3k_meet(t);
-	for (id = 1; id <= count && t3k_poll(t, t->send_cq, &wc) > 0; id++)
-		t3k_check(t, wc.wr_id == id, "for request %u came %llu", id, wc.wr_id);
-	t3k_check(t, id <= count, "the CQ has not overflowed");
+	/* Every request must still complete, or the QP could not be drained. */
+	deadline = jiffies + t->patience;
+	for (id = 1; id <= count && !t->failed; cond_resched()) {
+		if (ib_poll_cq(t->send_cq, 1, &wc) <= 0) {
+			t3k_check(t, time_before(jiffies, deadline), "request %u is lost", id);
+			continue;
+		}
+		t3k_check(t, wc.wr_id == id && wc.status == IB_WC_WR_FLUSH_ERR,
+			  "for request %u came %llu with status %d", id, wc.wr_id, wc.status);
+		id++;
+	}
 	t3k_await_async(t, IB_EVENT_CQ_ERR);
 }
 

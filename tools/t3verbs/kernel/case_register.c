@@ -388,7 +388,7 @@ static void limits_of_a_region(struct t3k *t)
 	region = t3k_new_region(t, t->pd, 12);
 	if (!region)
 		return;
-	t3k_check(t, t3k_try_map(t, region, t3k_scattered(200, 0)) < 200, "200 pages fit into 12");
+	t3k_check(t, t3k_try_map(t, region, t3k_scattered(200, 0)) <= 12, "over 12 pages fit");
 
 	/* The card does not see a long registration, so the driver must check the PD. */
 	pd = ib_alloc_pd(t->device, 0);

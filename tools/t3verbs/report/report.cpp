@@ -38,9 +38,31 @@ std::vector<const TestInfo*> tests_that_ran() {
 }
 
 std::string_view outcome(const ::testing::TestResult& result) {
-  if (result.Failed()) return "FAILED ";
-  return result.Skipped() ? "skipped" : "passed ";
+  if (result.Failed()) return "FAILED";
+  return result.Skipped() ? "skipped" : "passed";
 }
+
+// Writes as the tests go, so that the file names one that never ends.
+class ResultWriter : public ::testing::EmptyTestEventListener {
+ public:
+  explicit ResultWriter(std::ostream& file) : file_(file) {}
+
+  void OnTestStart(const TestInfo& test) override {
+    file_ << full_name(test) << ": " << std::flush;
+  }
+
+  void OnTestEnd(const TestInfo& test) override {
+    const ::testing::TestResult& result = *test.result();
+    file_ << outcome(result) << '\n';
+    for (int i = 0; i < result.total_part_count(); ++i) {
+      file_ << "        " << result.GetTestPartResult(i).message() << '\n';
+    }
+    file_.flush();
+  }
+
+ private:
+  std::ostream& file_;
+};
 
 std::string lines_with(const std::string& text, const std::vector<std::string_view>& words) {
   std::istringstream lines(text);
@@ -116,19 +138,12 @@ void Report::describe_cards() {
   }
 }
 
-void Report::add_results(const Session& session) {
+void Report::follow_tests(const Session& session) {
   heading("Tests");
   file_ << name_of(session.here().family) << " ("
         << (session.options().passive ? "passive" : "active") << ") against "
         << name_of(session.there().family) << ", seed " << session.options().seed << '\n';
-  for (const TestInfo* test : tests_that_ran()) {
-    const ::testing::TestResult& result = *test->result();
-    file_ << outcome(result) << ' ' << full_name(*test) << '\n';
-    for (int i = 0; i < result.total_part_count(); ++i) {
-      file_ << "        " << result.GetTestPartResult(i).message() << '\n';
-    }
-  }
-  add_assumptions();
+  ::testing::UnitTest::GetInstance()->listeners().Append(new ResultWriter(file_));
 }
 
 void Report::add_assumptions() {
@@ -137,6 +152,7 @@ void Report::add_assumptions() {
   for (const Assumption& assumption : kAssumptions) {
     std::string_view verdict = "not tried";
     for (const TestInfo* test : tests) {
+      if (!has_t3(assumption.side)) break;
       if (fnmatch(assumption.tests, full_name(*test).c_str(), 0) != 0) continue;
       if (test->result()->Failed()) {
         verdict = "IN DOUBT ";

@@ -14,7 +14,9 @@ class Report {
   // Describes the host at once, so that the file is of use even if the tests hang the machine.
   explicit Report(const std::string& path);
 
-  void add_results(const Session& session);
+  // Before the tests run, and after them.
+  void follow_tests(const Session& session);
+  void add_assumptions();
   // Adds the driver's state and the kernel's log. Throws if the file could not be written.
   void finish();
   // The same, for a run that could not start.
@@ -25,7 +27,6 @@ class Report {
   void copy_files(const std::string& pattern);
   void describe_software();
   void describe_cards();
-  void add_assumptions();
   void add_final_state();
 
   std::string path_;

@@ -230,14 +230,14 @@ class ExhaustionSlow : public TwoHosts {
 };
 
 TEST_F(ExhaustionSlow, ProtectionDomains) {
-  NEEDS(kHere, kT3Limits);
   be_patient();
+  NEEDS(kHere, kT3Limits);
   expect_limit<ibv_pd>(device().max_pd, 1, [] { return ibv_alloc_pd(context()); });
 }
 
 TEST_F(ExhaustionSlow, MemoryRegions) {
-  NEEDS(kHere, kT3Limits);
   be_patient();
+  NEEDS(kHere, kT3Limits);
   ibv_pd* pd = keep(ibv_alloc_pd(context()), "ibv_alloc_pd");
   const Memory page(4 * kKiB);
   expect_limit<ibv_mr>(device().max_mr, 0, [&] {

@@ -72,6 +72,7 @@ TEST_F(Registration, MemoryThatIsMissingOrReadOnlyIsRefused) {
   const Memory memory(3 * kPage);
   check(mprotect(memory.data(), kPage, PROT_READ), "mprotect");
   check(mprotect(memory.data() + (2 * kPage), kPage, PROT_NONE), "mprotect");
+  EXPECT_EQ(try_register(memory.data() + kPage, 2 * kPage, IBV_ACCESS_LOCAL_WRITE), EFAULT);
   EXPECT_EQ(try_register(memory.data(), 2 * kPage, IBV_ACCESS_REMOTE_READ), 0);
   EXPECT_EQ(try_register(memory.data(), kPage, IBV_ACCESS_LOCAL_WRITE), EFAULT);
   EXPECT_EQ(try_register(nullptr, kPage, IBV_ACCESS_LOCAL_WRITE), EFAULT);

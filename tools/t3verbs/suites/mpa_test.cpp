@@ -57,12 +57,12 @@ TEST_F(MpaResponder, UsesTheListenersTypeOfService) {
   SKIP_FOR(cannot_tune(Side::kActive));
   constexpr uint8_t kTos = 0x48;
   if (subject()) {
-    auto& id = make<CmId>();
-    uint8_t tos = kTos;
-    check(rdma_set_option(id.get(), RDMA_OPTION_ID, RDMA_OPTION_ID_TOS, &tos, sizeof tos),
-          "rdma_set_option");
-    check(id.try_listen(session().local_address().with_port(0)), "rdma_listen");
-    tell(id.local_address().port());
+    const auto set_tos = [](CmId& id) {
+      uint8_t tos = kTos;
+      check(rdma_set_option(id.get(), RDMA_OPTION_ID, RDMA_OPTION_ID_TOS, &tos, sizeof tos),
+            "rdma_set_option");
+    };
+    tell(listen_on(session().local_address(), 0, set_tos).local_address().port());
     return;
   }
   const Descriptor sniffer(::socket(AF_INET, SOCK_RAW | SOCK_NONBLOCK, IPPROTO_TCP));

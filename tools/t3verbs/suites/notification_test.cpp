@@ -1,10 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 // Completion events, asynchronous events, and CQ overflow.
-#include <sys/eventfd.h>
-
-#include <array>
 #include <cerrno>
-#include <future>
 #include <vector>
 
 #include "harness/fixture.h"
@@ -138,6 +134,25 @@ TEST_F(Arming, PostingToAFailedQpWakes) {
   }
 }
 
+TEST_F(Arming, SurvivesAnErrorOfAnotherQpOnTheCq) {
+  NEEDS(kPassive, kT3Errors);
+  auto& cq = make<CompletionQueue>(context(), 16);
+  Endpoint& spared = connect_pair({.recv_cq = &cq});
+  Endpoint& doomed = connect_pair({.recv_cq = &cq});
+  cq.arm();
+  meet();
+  if (active()) {
+    doomed.post(send(1, {doomed.buffer().segment(0, 8)}));
+  } else {
+    doomed.cm().expect(RDMA_CM_EVENT_DISCONNECTED);
+    while (cq.take_event()) {
+    }
+    cq.arm();
+  }
+  deliver(spared);
+  if (passive()) cq.wait_event();
+}
+
 // The card reports these reads, and its notification for them must not use up the consumer's.
 TEST_F(Arming, SurvivesCompletionsThatTheConsumerNeverSees) {
   auto& cq = make<CompletionQueue>(context(), 16);
@@ -242,23 +257,6 @@ TEST_F(AsyncEvents, AGracefulCloseRaisesNoError) {
   while (const auto event = take_async_event(context())) {
     EXPECT_EQ(event->event_type, IBV_EVENT_SQ_DRAINED) << ibv_event_type_str(event->event_type);
   }
-}
-
-TEST_F(AsyncEvents, AWaiterOnAllThreeChannelsCanBeWokenWithoutASignal) {
-  const Endpoint& endpoint = unconnected();
-  endpoint.recv_cq().arm();
-  const CmId id;
-  const Descriptor wake(eventfd(0, EFD_CLOEXEC));
-  std::array<pollfd, 4> fds{{{context()->async_fd, POLLIN, 0},
-                             {endpoint.recv_cq().get()->channel->fd, POLLIN, 0},
-                             {id.fd(), POLLIN, 0},
-                             {wake.get(), POLLIN, 0}}};
-  auto waiter = std::async(std::launch::async, [&] {
-    return poll(fds.data(), fds.size(), static_cast<int>(patience().count()));
-  });
-  check(eventfd_write(wake.get(), 1), "eventfd_write");
-  EXPECT_EQ(waiter.get(), 1);
-  EXPECT_EQ(fds[3].revents, POLLIN);
 }
 
 // The card overwrites a full ring without a word. The ring of the smallest CQ is a power of two

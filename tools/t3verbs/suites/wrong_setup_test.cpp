@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 // A peer that breaks off or talks nonsense while a connection is set up or closed.
 // Each time that connection ends, and only that one.
+#include <algorithm>
 #include <cerrno>
 #include <vector>
 
@@ -298,11 +299,14 @@ TEST_F(WrongSetUp, HalfOpenConnectionsEndWithTheirListener) {
   }
   expect_listener_works();
   if (subject()) listener().destroy();
+  // The driver's own time-out, of 60 s, must not be what ends them.
+  set_patience(std::min<Duration>(patience(), std::chrono::seconds(40)));
   for (RawPeer* one : idle) one->expect_end();
 }
 
 TEST_F(WrongSetUp, TheBacklogBoundsHalfOpenConnections) {
   constexpr int kBacklog = 3;
+  constexpr int kRoom = kBacklog + 64;
   constexpr int kCallers = 100;
   open_port(kBacklog);
   if (subject()) {
@@ -316,17 +320,21 @@ TEST_F(WrongSetUp, TheBacklogBoundsHalfOpenConnections) {
     callers.push_back(Socket::tcp());
     ASSERT_EQ(error_of(connect(callers.back().fd(), address.get(), address.size())), EINPROGRESS);
   }
-  // A refused SYN gets no answer, so give the others time. Too little only weakens the check.
-  wait_ready(callers.front().fd(), POLLOUT, "the first connection");
+  // A refused SYN gets no answer, so wait for those that fit, and then give the others time.
+  wait_until("the connections that fit", [&] {
+    return std::ranges::count_if(callers, [](const Socket& caller) {
+             return ready_within(caller.fd(), POLLOUT, Duration(0));
+           }) >= kRoom;
+  });
   ready_within(callers.back().fd(), POLLOUT, Duration(200));
   int established = 0;
   for (Socket& caller : callers) {
     Bytes none;
     const bool answered = ready_within(caller.fd(), POLLOUT, Duration(0));
     established += answered && caller.read_available(none) == Socket::State::kOpen ? 1 : 0;
-    caller.send_reset();
   }
-  EXPECT_LT(established, kCallers);
+  for (Socket& caller : callers) caller.send_reset();
+  EXPECT_EQ(established, kRoom);
 
   // There is room again as soon as the driver has handled those resets.
   auto& late = make<RawPeer>(Socket());
