@@ -72,7 +72,10 @@ void print_goals(const Results& results) {
                     decimal(instructions, 1), verdict(instructions <= call.goal),
                     decimal(results.at(std::string("nanoseconds/") + call.key), 1)});
   }
-  print_table("The provider's calls, locks included, on rings in ordinary memory.", rows);
+  print_table(
+      "The provider's calls, locks included, on rings in ordinary memory.\nThe old provider's "
+      "counts are given, not measured here.",
+      rows);
 }
 
 void print_variants(const Results& results) {

@@ -5,6 +5,8 @@
 set -euo pipefail
 
 perftest="ib_write_bw -R -F -N -D 8 -s ${1:?give a message size}"
+announce_listener='until rdma res show cm_id | grep -q LISTEN; do sleep 0.1; done; socat /dev/null TCP-LISTEN:7'
+await_listener='until socat /dev/null TCP:$A:7 2>/dev/null; do sleep 0.1; done'
 
 profile() {
 	perf record -q -e cpu-clock -o /tmp/perf.data \
@@ -14,8 +16,11 @@ profile() {
 	done
 }
 
-build/guest/t3lab-runner run --mtu 9000 -a "$perftest >/dev/null" \
-	-b "sleep 2; (sleep 3; echo under way) & $perftest"' $A | tail -n 3' |
+build/guest/t3lab-runner run --mtu 9000 \
+	-a "$perftest >/dev/null & $announce_listener; wait \$!" \
+	-b "$await_listener; stdbuf -oL $perftest \$A" |
 	while read -r line; do
-		if [[ $line == 'b: under way' ]]; then profile </dev/null; else echo "$line"; fi
+		echo "$line"
+		# perftest prints the head of its table as it starts.
+		[[ $line != *'#bytes'* ]] || profile </dev/null
 	done

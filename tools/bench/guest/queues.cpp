@@ -38,6 +38,8 @@ double kernel_step(const std::string& step) {
 void measure_posting(Client& client) {
   Links links(client.context);
   links.connect(client.server, kPosts);
+  // Under TCG, the first run of any code includes its translation.
+  write_to_each(links, kManyQps);
   client.phases.measure("write", kPosts, [&] { write_to_each(links, kPosts); });
   client.phases.measure("write_chain", kPosts, [&] {
     for (int i = 0; i < kPosts; ++i) {
