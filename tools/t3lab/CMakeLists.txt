@@ -49,7 +49,7 @@ target_link_options(t3lab_cli_test PRIVATE -static)
 # test would mean a boot for each test.
 function(t3_add_system_tests)
   file(GLOB sources CONFIGURE_DEPENDS tests/system/*_test.cpp)
-  add_executable(system_test tests/system/fixture.cpp ${sources})
+  add_executable(system_test tests/system/fixture.cpp tests/system/resources.cpp ${sources})
   target_link_libraries(system_test PRIVATE t3lab GTest::gmock)
   add_dependencies(system_test programs)
 endfunction()

@@ -40,6 +40,7 @@ class Card {
   std::map<std::string, uint64_t> counters();
   uint64_t counter(const std::string& name);
   void set(const std::string& key_equals_value);
+  void restore_switches() { command("restore"); }
   void inject(const std::string& fault) { command("inject " + fault); }
 
   [[nodiscard]] std::string vfio_socket() const { return setup_.socket_prefix + ".vfio"; }

@@ -47,6 +47,9 @@ class Host {
   void wait_for_tcp_listener(int port, const Job* server = nullptr);
 
   Card& card(int index = 0) { return cards_.at(index); }
+  void restore_switches() {
+    for (Card& each : cards_) each.restore_switches();
+  }
   Monitor& monitor() { return monitor_; }
 
   // QEMU survives unplugging only with the switch interrupts=msi.

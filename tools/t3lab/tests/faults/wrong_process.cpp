@@ -15,6 +15,7 @@
 #include <random>
 #include <sstream>
 
+#include "harness/system.h"
 #include "include/iw_cxgb3-abi.h"
 #include "load_client.h"
 
@@ -139,6 +140,39 @@ TEST_F(WrongProcess, IsRefusedReservedFieldsAndShortResponses) {
   EXPECT_EQ(create_cq_error({1, 0}, sizeof(c3iw_create_cq_resp)), EOPNOTSUPP);
   EXPECT_EQ(create_cq_error({0, 1}, sizeof(c3iw_create_cq_resp)), EOPNOTSUPP);
   EXPECT_EQ(create_cq_error({0, 0}, sizeof(c3iw_create_cq_resp) - 8), EINVAL);
+}
+
+TEST_F(WrongProcess, IsRefusedUnknownDataWhereNoneIsNeeded) {
+  ib_uverbs_alloc_pd_resp response{};
+  Bytes command(sizeof(ib_uverbs_cmd_hdr) + sizeof(ib_uverbs_alloc_pd) + sizeof(c3iw_request));
+  auto* header = reinterpret_cast<ib_uverbs_cmd_hdr*>(command.data());
+  *header = {IB_USER_VERBS_CMD_ALLOC_PD, static_cast<uint16_t>(command.size() / 4), 1};
+  reinterpret_cast<ib_uverbs_alloc_pd*>(header + 1)->response =
+      reinterpret_cast<uintptr_t>(&response);
+  for (const uint8_t reserved : {0, 1}) {
+    command.back() = reserved;
+    const bool refused = write(open_anew()->cmd_fd, command.data(), command.size()) < 0;
+    EXPECT_EQ(refused ? errno : 0, reserved == 0 ? 0 : EOPNOTSUPP);
+  }
+}
+
+size_t page_list_bytes() {
+  const std::string text =
+      read_file(matching_paths("/sys/kernel/debug/iw_cxgb3/*/resources").at(0));
+  return std::stoul(text.substr(text.find(' ', text.find("pbl_bytes"))));
+}
+
+TEST_F(WrongProcess, StrandsLittlePageListSpaceWithEverLongerRegions) {
+  constexpr size_t kStep = 128 * kKiB;
+  const Memory memory(64 * kStep);
+  madvise(memory.data(), memory.size(), MADV_NOHUGEPAGE);
+  const size_t before = page_list_bytes();
+  for (size_t length = kStep; length <= memory.size(); length += kStep) {
+    const Owned<ibv_mr> region(checked(
+        ibv_reg_mr(client_.pd(), memory.data(), length, IBV_ACCESS_LOCAL_WRITE), "ibv_reg_mr"));
+  }
+  const size_t longest_list = memory.size() / kPage * sizeof(uint64_t);
+  EXPECT_LE(page_list_bytes() - before, 3 * longest_list);
 }
 
 TEST_F(WrongProcess, KeepsADestroyedQueueToItself) {

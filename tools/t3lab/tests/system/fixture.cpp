@@ -91,15 +91,18 @@ Lab& SystemTest::own_lab(const Config& config) {
 }
 
 void SystemTest::TearDown() {
-  for (const auto& lab : shared_) {
-    if (lab->config().kernel != "debug" || HasFailure()) continue;
-    EXPECT_NO_THROW(expect_no_leak(*lab));
+  for (const auto* labs : {&own_, &shared_}) {
+    for (const auto& lab : *labs) {
+      if (lab->config().kernel != "debug" || HasFailure()) continue;
+      EXPECT_NO_THROW(expect_no_leak(*lab));
+    }
   }
   for (const auto& lab : own_) retire(*lab);
   for (const auto& lab : shared_) {
     if (discard_ || HasFailure() || lab->fault()) {
       retire(*lab);
     } else {
+      for (Host* host : {&lab->a(), &lab->b()}) host->restore_switches();
       idle_labs.push_front(lab);
     }
   }

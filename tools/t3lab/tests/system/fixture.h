@@ -18,7 +18,7 @@ namespace t3lab {
 class SystemTest : public testing::Test {
  protected:
   // Hosts that other tests with an equal configuration use too, so leave them as you found them.
-  // They are thrown away if the test fails.
+  // Their cards' switches are put back for you. They are thrown away if the test fails.
   Lab& shared_lab(const Config& config = {});
 
   // Hosts for this test alone.
@@ -26,6 +26,7 @@ class SystemTest : public testing::Test {
 
   // For a test that has changed its shared hosts for good.
   void discard_labs() { discard_ = true; }
+  [[nodiscard]] bool discarding() const { return discard_; }
 
   void TearDown() override;
 

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "fixture.h"
+#include "resources.h"
 
 namespace t3lab {
 
@@ -75,7 +76,8 @@ class LoadTest : public SystemTest {
 
   // In the driver's own books, and in the card's.
   static void expect_nothing_in_use(Host& host) {
-    host.wait_until("! grep -v ' 0$' /sys/kernel/debug/iw_cxgb3/*/resources");
+    if (host.device() != Device::t3) return;
+    wait_for_resources(host);
     const auto card_is_empty = [&] {
       const auto counters = host.card().counters();
       return counters.at("live_tids") + counters.at("live_listeners") + counters.at("live_qps") +

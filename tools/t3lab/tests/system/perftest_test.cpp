@@ -48,6 +48,17 @@ TEST_F(Perftest, Bandwidth) { run_together({"ib_send_bw", "ib_write_bw", "ib_rea
 
 TEST_F(Perftest, Latency) { run_together({"ib_send_lat", "ib_write_lat", "ib_read_lat"}); }
 
+// The size of the card's doorbell space decides how many QPs share a page of it.
+TEST_F(Perftest, SlowManyQpsWithAnyDoorbellSpace) {
+  for (const char* size : {"bar2_size=1", "bar2_size=256"}) {
+    Lab& lab = own_lab({.emu = {size}});
+    const int port = fresh_port();
+    const std::string command =
+        "ib_write_bw -R -F -d $DEV -q 300 -n 5 -s 64 -p " + std::to_string(port);
+    serve_and_connect(lab.a(), command, lab.b(), command + " $A", port);
+  }
+}
+
 // perftest offers no events for plain writes.
 TEST_F(Perftest, WithEvents) {
   run_together({"ib_read_bw -e", "ib_send_lat -e", "ib_read_lat -e"});

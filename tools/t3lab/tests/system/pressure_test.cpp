@@ -49,13 +49,13 @@ class Pressure : public LoadTest {
     if (lab.b().device() == Device::t3) cards.push_back(&lab.b().card());
     Server server = serve(lab.a());
     const uint64_t before = cards[0]->counter(counter);
-    const std::string key = fault.substr(0, fault.find('='));
     for (Card* card : cards) card->set(fault);
     const std::string output = lab.b().check(cycle(server, 4, kMiB / 4, mib, 1), kLong);
-    for (Card* card : cards) card->set(key + "=0");
+    for (Card* card : cards) card->restore_switches();
     EXPECT_EQ(figure(output, "requests"), 8L * mib);
     EXPECT_GT(cards[0]->counter(counter), before);
     stop(server);
+    expect_nothing_in_use(lab);
     report_trial(std::to_string(mib) + " MiB each way with " + fault +
                      (cards.size() == 1 ? ", against siw" : ""),
                  "no byte");
@@ -66,7 +66,7 @@ class Pressure : public LoadTest {
     bad_wire(lab, "reorder=1%", "wire_reordered", mib);
     bad_wire(lab, "duplicate=1%", "wire_duplicated", mib);
     bad_wire(lab, "corrupt=1%", "wire_corrupted", mib);
-    bad_wire(lab, "delay=1ms", "frames_sent", mib);
+    bad_wire(lab, "delay=1ms", "wire_delayed", mib);
   }
 
   static std::string open_at_once(Lab& lab, int connections) {
@@ -105,6 +105,40 @@ class Pressure : public LoadTest {
 TEST_F(Pressure, DoorbellOverflow) { doorbell_overflow(32, 1); }
 TEST_F(Pressure, SlowDoorbellOverflow) { doorbell_overflow(256, 20); }
 
+TEST_F(Pressure, ADoorbellPauseEndsEvenIfTheCardNeverSaysSo) {
+  Lab& lab = shared_lab();
+  Server server = serve(lab.a());
+  Job busy = start_busy(lab.b(), server, 2, 512);
+  inject_and_see(lab.b(), "doorbell_full", "doorbell_pauses");
+  expect_progress(busy);
+  expect_clean_end(busy);
+  stop(server);
+  report_trial("a doorbell FIFO that is reported full and never empty", "no request");
+}
+
+TEST_F(Pressure, ACardThatIsTooBusyToArmACqLosesNoEvent) {
+  Lab& lab = shared_lab();
+  const int port = fresh_port();
+  const std::string rping = "exec rping -a $A -V -p " + std::to_string(port);
+  Job server = lab.a().start(rping + " -s");
+  lab.a().wait_for_listener(port, &server);
+  Job client = lab.b().start(rping + " -c");
+  Card& card = lab.b().card();
+  const auto pings_go_on = [&] {
+    const uint64_t goal = card.counter("rdma_receives") + 20;
+    return lab.serve_until([&] { return card.counter("rdma_receives") >= goal; },
+                           lab.deadline(kDefaultTimeout));
+  };
+  ASSERT_TRUE(pings_go_on());
+  card.inject("stall_contexts");
+  lab.b().check("sleep 0.3");  // the length of the stall
+  card.inject("resume");
+  EXPECT_TRUE(pings_go_on());
+  for (Job* job : {&client, &server}) job->signal(SIGKILL);
+  expect_nothing_in_use(lab);
+  report_trial("a card that is too busy to arm a CQ", "no event");
+}
+
 TEST_F(Pressure, BadWire) { every_bad_wire(shared_lab(), 4); }
 TEST_F(Pressure, SlowBadWire) { every_bad_wire(shared_lab(), 1024); }
 TEST_F(Pressure, SlowBadWireAgainstSiw) {
@@ -139,6 +173,7 @@ TEST_F(Pressure, AWrongCrcEndsOnlyThatConnection) {
   expect_progress(bystander);
   expect_clean_end(bystander);
   stop(server);
+  expect_nothing_in_use(lab);
   report_trial("a wrong MPA CRC", "that connection");
 }
 
@@ -153,7 +188,6 @@ TEST_F(Pressure, APeerThatVanishesIsNoticed) {
   lab.a().card().set("loss=0");
   stop(server);
   expect_nothing_in_use(lab);
-  for (Host* host : {&lab.a(), &lab.b()}) host->card().set("tcp_speedup=1");
   report_trial("a peer that vanishes", "that connection");
 }
 

@@ -111,6 +111,24 @@ TEST_F(Removal, SlowUnload) { unload(kRounds); }
 TEST_F(Removal, SlowFatalError) { fatal_error(kRounds); }
 TEST_F(Removal, SlowLinkFlap) { link_flaps(kRounds); }
 
+// The driver's own ARP fails meanwhile, which makes cxgb3 clear the card's copy of the address.
+TEST_F(Removal, SlowAConnectionOutlivesALongOutage) {
+  Lab& lab = shared_lab();
+  Server server = serve(lab.a());
+  Job busy = start_busy(lab.b(), server, 4);
+  for (Host* host : {&lab.a(), &lab.b()}) host->card().set("repeat_advice=off");
+  const std::string failures = "awk 'NR > 1 { print $6 }' /proc/net/stat/arp_cache";
+  const std::string before = lab.b().check(failures + " | tr -d '\\n'");
+  lab.b().card().inject("link_down");
+  lab.b().wait_until("[ $(" + failures + ") != " + before + " ]");
+  lab.b().card().inject("link_up");
+  expect_progress(busy);
+  expect_clean_end(busy);
+  stop(server);
+  expect_nothing_in_use(lab);
+  report_trial("a link that stays down until ARP has failed", "no connection");
+}
+
 TEST_F(Removal, SlowOnDebugKernel) {
   const Config debug{.kernel = "debug"};
   unload(1, debug);

@@ -125,6 +125,22 @@ class SlowStorageOnDebugKernel : public Storage {
   SlowStorageOnDebugKernel() : Storage(Pairing::t3_only, {.kernel = "debug"}) {}
 };
 
+using SlowStorageOnAHungCard = Storage;
+
+TEST_F(SlowStorageOnAHungCard, GetsNoDmaOnceItsBuffersAreBack) {
+  discard_labs();
+  NvmeStorage nvme(server_, client_);
+  nvme.attach();
+  const std::string is_master = "(($(od -An -j4 -N1 -tu1 /sys/class/net/$IF/device/config) & 4))";
+  client_.check(is_master);
+  const Job load = client_.start(fio_endless(nvme));
+  wait_for_progress(load);
+  client_.card().inject("hang");
+  client_.wait_until("! " + is_master);
+  EXPECT_THAT(client_.kernel_log(), testing::HasSubstr("giving up on RDMA"));
+  report_trial("a card that stops answering under NVMe", "the device and its Ethernet");
+}
+
 TEST_F(SlowStorageOnDebugKernel, NvmeMovesEverySizeAndSurvivesAReset) {
   NvmeStorage nvme(server_, client_);
   nvme.attach_with("--reconnect-delay=1");

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "fixture.h"
+#include "resources.h"
 
 namespace t3lab {
 namespace {
@@ -26,7 +27,6 @@ class Verbs : public SystemTest {
   // Returns the output of the passive host and then of the active one.
   std::string run_t3verbs(Host& passive, Host& active, const std::string& options,
                           Seconds timeout = kSuiteTimeout, int link = 0) {
-    const std::string before = resources(passive) + resources(active);
     const std::string command = "modprobe t3kverbs && " + environment_ +
                                 " t3verbs --allow-tuning --gtest_brief=1" + options;
     Job listening = passive.start(command + " --listen " + passive.address(link));
@@ -36,11 +36,7 @@ class Verbs : public SystemTest {
     EXPECT_TRUE(succeeded(of_passive)) << "on the passive host " << passive.name();
     EXPECT_TRUE(succeeded(of_active)) << "on the active host " << active.name();
 
-    // Connections end a little after their process.
-    const Deadline deadline(kDefaultTimeout);
-    while (resources(passive) + resources(active) != before && !deadline.passed()) {
-    }
-    EXPECT_EQ(resources(passive) + resources(active), before) << "something has leaked";
+    for (Host* host : {&passive, &active}) wait_for_resources(*host);
     return of_passive.output + of_active.output;
   }
 
@@ -59,19 +55,9 @@ class Verbs : public SystemTest {
     lab.a().card().set("quirks=" + to_string(seed));
     lab.b().card().set("quirks=" + to_string(seed + 1));
     run_whole_suite(lab, " --seed " + to_string(seed));
-    set_on_both_cards(lab, "quirks=0");
   }
 
   std::string environment_;
-
- private:
-  // Waits for earlier tests' connections to end first. The kernel keeps its doorbell pages.
-  static std::string resources(Host& host) {
-    if (host.device() != Device::t3) return "";
-    const std::string files = " /sys/kernel/debug/iw_cxgb3/*/resources";
-    host.wait_until("! grep -q '^connections [1-9]'" + files);
-    return host.check("grep -v '^qp_groups '" + files);
-  }
 };
 
 TEST_F(Verbs, PassBetweenTwoCardsAndLeaveAReport) {
@@ -81,7 +67,7 @@ TEST_F(Verbs, PassBetweenTwoCardsAndLeaveAReport) {
 
   const std::string report = lab.a().check("cat /tmp/report.txt");
   for (const char* fact : {"Linux version", "fw_ver: 7.", "parameters/mpa_rev: 2", "libibverbs.so",
-                           "passed  Transfer.SendsOfAwkwardLengths", "held      a fence waits"}) {
+                           "Transfer.SendsOfAwkwardLengths: passed", "held      a fence waits"}) {
     EXPECT_THAT(report, HasSubstr(fact));
   }
   EXPECT_THAT(report, Not(HasSubstr("not tried")));
@@ -103,7 +89,6 @@ TEST_F(Verbs, PassOnALaggingCard) {
   // The ring lags while the control queue does not.
   set_on_both_cards(lab, "ring_delay=2ms");
   run_whole_suite(lab, " --gtest_filter='Kernel.*Regist*:Kernel.*Remapping*'");
-  set_on_both_cards(lab, "ring_delay=0");
 
   for (const char* race : {"cqes_behind_arm", "rdma_reads_overtaken", "assumed_registrations"}) {
     EXPECT_GT(lab.b().card().counter(race), before.at(race)) << race << ": it never happened";

@@ -6,6 +6,7 @@
 
 #include "fixture.h"
 #include "lab/perftest.h"
+#include "resources.h"
 #include "workloads/support.h"
 
 namespace t3lab {

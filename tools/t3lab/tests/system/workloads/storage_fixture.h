@@ -8,6 +8,7 @@
 #include <csignal>
 
 #include "../fixture.h"
+#include "../resources.h"
 #include "fio.h"
 #include "storage.h"
 
@@ -28,8 +29,9 @@ class Storage : public SystemTest {
 
   // Sets an emulator switch on each card until the test ends.
   void delay(const std::string& name, const std::string& duration) {
-    set_on_cards(name + "=" + duration);
-    delays_.push_back(name);
+    for (Host* host : {&server_, &client_}) {
+      if (host->device() == Device::t3) host->card().set(name + "=" + duration);
+    }
   }
 
   void finish(RemoteStorage& storage) {
@@ -71,8 +73,7 @@ class Storage : public SystemTest {
   }
 
   void TearDown() override {
-    if (!HasFailure()) {
-      for (const std::string& name : delays_) set_on_cards(name + "=0");
+    if (!HasFailure() && !discarding()) {
       EXPECT_NO_THROW(for (const auto& baseline : baselines_) baseline.wait_for_return());
     }
     SystemTest::TearDown();
@@ -88,14 +89,7 @@ class Storage : public SystemTest {
     return config;
   }
 
-  void set_on_cards(const std::string& setting) {
-    for (Host* host : {&server_, &client_}) {
-      if (host->device() == Device::t3) host->card().set(setting);
-    }
-  }
-
   std::array<ResourceBaseline, 2> baselines_{ResourceBaseline(server_), ResourceBaseline(client_)};
-  std::vector<std::string> delays_;
 };
 
 }  // namespace t3lab

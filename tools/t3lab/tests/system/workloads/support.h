@@ -30,15 +30,4 @@ class Meter {
   uint64_t start_;
 };
 
-// Notes what the driver has handed out, so as to wait later until all of it is back.
-class ResourceBaseline {
- public:
-  explicit ResourceBaseline(Host& host);
-  void wait_for_return() const;
-
- private:
-  Host& host_;
-  std::string before_;
-};
-
 }  // namespace t3lab
