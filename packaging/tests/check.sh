@@ -108,6 +108,13 @@ check_source() {
 	step "uninstalling" "$uninstall"
 	expect_files "$before"
 	expect_no_trace
+
+	step "installing again after a second kernel has come" "$install
+		apt-get install -y -t trixie-backports linux-image-amd64 linux-headers-amd64
+		$install"
+	expect_module_for_each_kernel
+	step "uninstalling from both kernels" "$uninstall"
+	expect_no_trace
 }
 
 (($#)) || set -- deb source

@@ -203,6 +203,20 @@ TEST_F(Extended, ABatchPostedToAFailedQpIsFlushedAndWakes) {
   }
 }
 
+TEST_F(Extended, AQpCanBeCreatedInTheMiddleOfAPoll) {
+  auto& cq = make<CompletionQueue>(context(), cq_attributes());
+  Endpoint& endpoint = unconnected({.recv_cq = &cq});
+  endpoint.post_receive(1, {});
+  endpoint.post_receive(2, {});
+  endpoint.move_to(IBV_QPS_ERR);
+  ibv_poll_cq_attr attributes{};
+  check(ibv_start_poll(cq.extended(), &attributes), "ibv_start_poll");
+  unconnected({.recv_cq = &cq});
+  EXPECT_EQ(ibv_next_poll(cq.extended()), 0);
+  EXPECT_EQ(cq.extended()->wr_id, 2U);
+  ibv_end_poll(cq.extended());
+}
+
 TEST_F(Extended, AnEmptySetOfCreationFlagsIsAccepted) {
   ibv_qp_init_attr_ex attributes = make<Endpoint>(context(), Shape{}).qp_attributes();
   attributes.comp_mask |= IBV_QP_INIT_ATTR_CREATE_FLAGS;

@@ -95,6 +95,12 @@ TEST_F(Verbs, PassOnALaggingCard) {
   }
 }
 
+TEST_F(Verbs, ArmingSurvivesErrorsInTheRing) {
+  Lab& lab = shared_lab();
+  set_on_both_cards(lab, "error_cqes=on");
+  run_whole_suite(lab, " --gtest_filter='Arming.Survives*'");
+}
+
 TEST_F(Verbs, DataPathPassesAgainstSiwInBothRoles) {
   Lab& lab = shared_lab({.b = Device::siw});
   run_t3verbs(lab.a(), lab.b(), kDataPath);
