@@ -117,7 +117,7 @@ TEST_F(Removal, SlowAConnectionOutlivesALongOutage) {
   Server server = serve(lab.a());
   Job busy = start_busy(lab.b(), server, 4);
   for (Host* host : {&lab.a(), &lab.b()}) host->card().set("repeat_advice=off");
-  const std::string failures = "awk 'NR > 1 { print $6 }' /proc/net/stat/arp_cache";
+  const std::string failures = "awk 'NR > 1 { print $7 }' /proc/net/stat/arp_cache";
   const std::string before = lab.b().check(failures + " | tr -d '\\n'");
   lab.b().card().inject("link_down");
   lab.b().wait_until("[ $(" + failures + ") != " + before + " ]");
