@@ -44,9 +44,9 @@ struct Allowance {
 
 constexpr std::array kAllowances{
     // When it stops a card, cxgb3 cancels work items of queue sets that it never initialised.
-    Allowance{" __flush_work+", " t3_sge_stop+"},
+    Allowance{"__flush_work", "t3_sge_stop"},
     // Linux 6.12 on x86 warns whenever remap_pfn_range() gets no memory for its first page table.
-    Allowance{" untrack_pfn+", " remap_pfn_range_notrack+"},
+    Allowance{"untrack_pfn", "remap_pfn_range_notrack"},
 };
 
 std::string_view without_time_stamp(std::string_view line) {
@@ -62,14 +62,20 @@ bool is_headline(std::string_view line) {
                              [&](const char* start) { return message.starts_with(start); });
 }
 
+// The compiler may have made a clone of the function, such as "f.isra.0".
+bool names(std::string_view line, std::string_view function) {
+  const std::string word = " " + std::string(function);
+  return contains(line, word + "+") || contains(line, word + ".");
+}
+
 // `report` runs from its headline to the end of the log.
 bool is_allowed(Lines report, bool growing) {
   for (const auto& [function, caller] : kAllowances) {
-    if (!contains(report.front(), "WARNING:") || !contains(report.front(), function)) continue;
+    if (!contains(report.front(), "WARNING:") || !names(report.front(), function)) continue;
     const auto end = std::ranges::find_if(report.subspan(1), [&](std::string_view line) {
-      return contains(line, caller) || contains(line, "---[ end trace") || is_headline(line);
+      return names(line, caller) || contains(line, "---[ end trace") || is_headline(line);
     });
-    if (end == report.end() ? growing : contains(*end, caller) && !is_headline(*end)) return true;
+    if (end == report.end() ? growing : names(*end, caller) && !is_headline(*end)) return true;
   }
   return false;
 }

@@ -58,6 +58,8 @@ TEST(KernelLog, AllowsOnlyTheWarningOfStockCxgb3) {
   EXPECT_THAT(find_kernel_reports(stock + stock, false), IsEmpty());
   EXPECT_THAT(find_kernel_reports(other_caller + stock, false), SizeIs(1));
   EXPECT_THAT(find_kernel_reports(stock + warning("kfree", "t3_sge_stop"), false), SizeIs(1));
+  EXPECT_THAT(find_kernel_reports(warning("__flush_work.isra.0", "t3_sge_stop"), false), IsEmpty());
+  EXPECT_THAT(find_kernel_reports(warning("__flush_workqueue", "t3_sge_stop"), false), SizeIs(1));
 }
 
 TEST(KernelLog, WaitsForTheRestOfAWarningThatMayBeAllowed) {

@@ -84,7 +84,9 @@ TEST_F(Registration, WhatTheCardCannotDescribeIsRefused) {
   EXPECT_EQ(try_register(memory.data(), 4 * kGiB, 0), EINVAL);
   EXPECT_EQ(try_register(memory.data(), (4 * kGiB) + kPage, 0), EINVAL);
   EXPECT_EQ(try_register(memory.data(), 0, 0), EINVAL);
-  EXPECT_EQ(try_register(memory.data(), kPage, kAllAccess | IBV_ACCESS_ON_DEMAND), EOPNOTSUPP);
+  // ib_core refuses this itself, in Linux 6.1 with EINVAL.
+  const int error = try_register(memory.data(), kPage, kAllAccess | IBV_ACCESS_ON_DEMAND);
+  EXPECT_TRUE(error == EOPNOTSUPP || error == EINVAL) << error;
 }
 
 TEST_F(Registration, AKeyIsNotGivenOutAgainSoon) {
