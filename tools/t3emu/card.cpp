@@ -21,7 +21,7 @@ constexpr auto all_injections = std::to_array<InjectionInfo>({
     {"vanish", "", "as hang, but registers read as all ones and ignore writes"},
     {"stall_offload", "", "stop fetching from the offload queues until resume or a reset"},
     {"stall_contexts", "", "leave the next context command busy until resume"},
-    {"resume", "", "end hang, vanish and stall_offload"},
+    {"resume", "", "end hang, vanish, stall_offload and stall_contexts"},
     {"bad_crc", "[SKIP]", "send one FPDU with a wrong CRC, after SKIP (0) good ones"},
 });
 

@@ -238,13 +238,13 @@ constexpr auto all_switches = std::to_array<SwitchInfo>({
      choice<&S::reinvalidate_fails>},
 });
 
-bool accumulates(const SwitchInfo& info) { return info.values.starts_with("NAME"); }
+bool lists_violations(std::string_view values) { return values.starts_with("NAME"); }
 
 std::string_view hint_for(std::string_view values) {
   if (values == lag) return "a duration of up to 60s, such as 200us or 2ms";
   if (values == "PERCENT") return "a percentage such as 0.5%";
   if (values == "FACTOR") return "a whole number of at least 1";
-  if (values.starts_with("NAME")) return "names from --list violations";
+  if (lists_violations(values)) return "names from --list violations";
   return values.find('|') != std::string_view::npos ? values : "a whole number";
 }
 
@@ -279,7 +279,7 @@ void Switches::set(std::string_view assignment, bool card_exists) {
 
 void Switches::restore(const Switches& earlier) {
   for (size_t index = 0; index < all_switches.size(); ++index) {
-    if (accumulates(all_switches.at(index))) continue;
+    if (lists_violations(all_switches.at(index).values)) continue;
     assign(index, earlier.values_[index]);
     chosen_[index] = earlier.chosen_[index];
   }
@@ -301,7 +301,7 @@ void Switches::assign(size_t index, std::string_view value) {
     throw std::invalid_argument(
         fmt::format("switch '{}' takes {}, not '{}'", info.name, hint_for(info.values), value));
   std::string& shown = values_[index];
-  const bool adds = accumulates(info) && !shown.empty() && shown != info.initial;
+  const bool adds = lists_violations(info.values) && !shown.empty() && shown != info.initial;
   shown = adds ? fmt::format("{},{}", shown, value) : value;
 }
 

@@ -208,7 +208,7 @@ void Connection::on_retries_failing(bool persisting) {
 // cxgb3 answers each copy of a notification that no client owns, even for a TID that is in use
 // again.
 void Connection::abort_reply(bool from_cxgb3) {
-  if (!abort_reply_owed_ && !from_cxgb3 && phase_ != Phase::over)
+  if (!from_cxgb3 && phase_ != Phase::over)
     env_.violate(Violation::bad_abort, "TID {} gets an abort reply, but was not aborted", tid_);
   abort_reply_owed_ = false;
 }

@@ -113,6 +113,7 @@ TEST_F(Pressure, ADoorbellPauseEndsEvenIfTheCardNeverSaysSo) {
   expect_progress(busy);
   expect_clean_end(busy);
   stop(server);
+  expect_nothing_in_use(lab);
   report_trial("a doorbell FIFO that is reported full and never empty", "no request");
 }
 
